@@ -1,0 +1,37 @@
+"""What is measured on: `resolve` a name, `find` or `download` its files, and `load` them."""
+
+from .catalogue import CATALOGUE, SUITES, Entry, Suite, how_to_get
+from .downloads import download, downloadable
+from .sources import Source, find, load, resolve
+from .tasks import (
+    Anomaly,
+    AnomalySeries,
+    Classification,
+    DataError,
+    Dataset,
+    Forecasting,
+    Task,
+    content_hash,
+)
+
+__all__ = [
+    "CATALOGUE",
+    "SUITES",
+    "Anomaly",
+    "AnomalySeries",
+    "Classification",
+    "DataError",
+    "Dataset",
+    "Entry",
+    "Forecasting",
+    "Source",
+    "Suite",
+    "Task",
+    "content_hash",
+    "download",
+    "downloadable",
+    "find",
+    "how_to_get",
+    "load",
+    "resolve",
+]
