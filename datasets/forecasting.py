@@ -27,6 +27,14 @@ def load_ett(name: str, path: Path) -> Forecasting:
             f"{path}: the file spans {len(values):,} steps, and the splits of {name} need "
             f"{length:,}. Get a complete copy."
         )
+    # 12, 4 and 4 months of 30 days.
+    train_end, validation_end = 360 * steps_per_day, 480 * steps_per_day
+    empty = np.isnan(values[:train_end]).all(axis=0)
+    if empty.any():
+        raise DataError(
+            f"{path}: the column {_ETT_CHANNELS[empty.argmax()]} has no value in the training "
+            "split. Get a complete copy."
+        )
     times = pd.to_datetime(seconds.min() + step * np.arange(length), unit="s")
     caveats = []
     if times[0] != _ETT_START:
@@ -38,9 +46,8 @@ def load_ett(name: str, path: Path) -> Forecasting:
         values,
         times,
         target=_ETT_CHANNELS.index("OT"),
-        # 12, 4 and 4 months of 30 days.
-        train_end=360 * steps_per_day,
-        validation_end=480 * steps_per_day,
+        train_end=train_end,
+        validation_end=validation_end,
         horizons=_ETT_HORIZONS[steps_per_day],
         long_horizons=(96, 192, 336, 720),
         season=steps_per_day,

@@ -12,7 +12,7 @@ from .tasks import DataError
 from .text import Line, is_number, parse_numbers, read_lines, read_rows
 
 _LABEL_HEADINGS = {"label", "labels", "class", "target"}
-_NUMERIC_LABEL = re.compile(r"[-+]?\d{1,30}(\.\d{0,30})?([eE][-+]?\d{1,2})?")
+_NUMERIC_LABEL = re.compile(r"[-+]?\d{1,20}(\.\d{0,20})?([eE][-+]?\d{1,2})?")
 _ARFF_VALUE = r"""(?:'[^']*'|"[^"]*"|[^,'"]+)"""
 _CUT_OFF = "If the file was cut off, get a complete copy"
 

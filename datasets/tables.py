@@ -103,7 +103,7 @@ def _commonest(values: np.ndarray) -> int:
 
 
 def _find_columns(line: Line, cells: list[str], names: Sequence[str]) -> list[int]:
-    headings = [cell.strip().lower() for cell in cells]
+    headings = [cell.strip().lower().replace(" ", "_") for cell in cells]
     found = []
     for name in names:
         matches = [index for index, cell in enumerate(headings) if cell in name.lower().split("/")]

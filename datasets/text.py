@@ -14,6 +14,10 @@ from .tasks import DataError
 _GAP_SPELLINGS = {"", "?", "na", "n/a", "#n/a", "null", "none"}
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?(e[-+]?\d+)?")
 _THOUSANDS_COMMA = re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?(e[-+]?\d+)?")
+_NUMBER_WITH_POINT = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
+_THOUSANDS_POINT = re.compile(r"[-+]?[1-9]\d{0,2}\.\d{3}")
+# Spreadsheets group digits with no-break spaces.
+_PLAIN_SIGNS = str.maketrans("\N{MINUS SIGN}", "-", "\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}")
 
 
 class Line(NamedTuple):
@@ -48,6 +52,24 @@ def read_lines(path: Path) -> list[Line]:
     return [Line(path, number, text) for number, text in numbered if text and not text.isspace()]
 
 
+def _refuse_doubtful_points(lines: list[Line], separator: str) -> None:
+    """1.207 may mean 1207 in a European export, unless another number shows a decimal point."""
+    doubtful = None
+    for line in lines:
+        cells = [cell.strip(' "') for cell in line.text.split(separator) if "." in line.text]
+        for cell in filter(_NUMBER_WITH_POINT.fullmatch, cells):
+            if not _THOUSANDS_POINT.fullmatch(cell):
+                return
+            # Three fixed decimals look the same, but then only a label or an index is whole.
+            if doubtful is None and (separator == ";" or sum(map(str.isdigit, cells)) > 2):
+                doubtful = line.error(
+                    f"the point in {cell!r} may mark decimals or thousands. Save the file with "
+                    "commas between columns, a decimal point and no thousands separator."
+                )
+    if doubtful:
+        raise doubtful
+
+
 def read_rows(path: Path) -> Iterator[tuple[Line, list[str]]]:
     """The cells of each row of a delimited file, without the rows that hold only separators."""
     lines = read_lines(path)
@@ -58,6 +80,8 @@ def read_rows(path: Path) -> Iterator[tuple[Line, list[str]]]:
     line = lines[len(lines) // 2]
     try:
         separator = sniffer.sniff(line.text[:1000], "".join(sniffer.preferred)).delimiter
+        if separator in "\t;":
+            _refuse_doubtful_points(lines, separator)
         for line in lines:
             text = line.text.strip(" ")
             cells = next(csv.reader([text], delimiter=separator, skipinitialspace=True))
@@ -92,7 +116,7 @@ def parse_numbers(cells: Sequence[str], line_of: Callable[[int], Line]) -> np.nd
 
 
 def _parse_spelled_numbers(cells: Sequence[str], line_of: Callable[[int], Line]) -> np.ndarray:
-    spelled = [cell.strip().lower().replace("\N{MINUS SIGN}", "-") for cell in cells]
+    spelled = [cell.strip().lower().translate(_PLAIN_SIGNS) for cell in cells]
     spelled = ["nan" if cell in _GAP_SPELLINGS else cell for cell in spelled]
     with_comma = next((index for index, cell in enumerate(spelled) if "," in cell), None)
     if with_comma is not None:

@@ -104,6 +104,7 @@ def test_any_set_survives_every_format_bit_for_bit(seed, own):
         ("é\t0.5\t\N{MINUS SIGN}2\r\n1\tNA\t1500", "utf-16"),
         ("é;0,5;-2\r;;\r1;#N/A;1.500,0\r", "cp1252"),
         ('"é","0.5","-2"\n"1","?","1,500.0"\n', "utf-8"),
+        ("é;0,5;-2\n1;;1\N{NO-BREAK SPACE}500\n", "utf-8"),
         ("  é   0.5  -2  \n  1.0e+00   nan  1500  \n", "utf-8"),
         ("Export of 3 May\n\nkind|t0|t1\né|0.5|-2\n1||1500\n", "utf-8"),
         ("Label,0,1\né,0.5,-2\n1,,1500\n", "utf-8"),
@@ -114,6 +115,11 @@ def test_files_as_users_save_them(text, encoding, write):
     values, labels = read_split(write("Own_TRAIN.csv", text, encoding))
     assert_array_equal(values[..., 0], [[0.5, -2], [NAN, 1500]])
     assert list(labels) == ["é", "1"]
+
+
+@pytest.mark.parametrize("text", ["1\t21.345\n2\t20.500\n", "1;21.345\n2;20.5\n"])
+def test_three_decimals_are_not_mistaken_for_thousands(text, own):
+    assert own(text).train.ravel().tolist() == [21.345, 20.5]
 
 
 def test_quoted_arff_labels_keep_their_commas(own):
@@ -132,6 +138,8 @@ ARFF = "@attribute t0 numeric\n@attribute t1 numeric\n@attribute c {a,b}\n@data\
         (".tsv", "a\t1\t2\nb\t1\t-inf\n", "line 2: '-inf' is infinite"),
         (".tsv", "a\t1\t2\nb\t1\t1e999\n", "line 2: '1e999' is infinite"),
         (".tsv", "a\t1,234\t2\nb\t1\t2\n", "line 1: cannot tell what the comma"),
+        (".csv", "a;5\nb;1.207\n", "line 2: the point in '1.207' may mark"),
+        (".tsv", "1\t501\t765\t1.207\n2\t1\t2\t3\n", "line 1: the point in '1.207' may mark"),
         (".tsv", "a\t1\t2\nb\t1\t2\na\t1", "line 3: the last row has 2 columns"),
         (".tsv", "a\t1\t2\nb\t1\t2\na", "line 3: a row needs a label and values"),
         (".tsv", "a\t1\t2\n\t1\t2\n", "line 2: the series has no label"),

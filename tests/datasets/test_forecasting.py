@@ -51,6 +51,8 @@ def test_a_copy_that_moves_the_splits_is_flagged_or_refused(ett, ett_frame):
     assert "starts at 2016-07-01 02:00" in ett(ett_frame[2:]).caveat
     with pytest.raises(DataError, match=r"spans 100 steps.*need 14,400"):
         ett(ett_frame[:100])
+    with pytest.raises(DataError, match="column MULL has no value"):
+        ett(ett_frame.assign(MULL=np.nan))
 
 
 def test_the_demo_series_ends_before_its_anomaly(bundled):
