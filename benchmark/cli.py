@@ -1,0 +1,116 @@
+"""The command line. Commands import what they need, so `--help` answers at once."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from .errors import UsageError, known
+
+
+def _names(text: str) -> list[str]:
+    names = [name.strip() for name in text.split(",") if name.strip()]
+    if not names:
+        raise argparse.ArgumentTypeError("give at least one name")
+    return names
+
+
+def _seeds(text: str) -> list[int]:
+    if not all(name.isdecimal() for name in _names(text)):
+        raise argparse.ArgumentTypeError("seeds are whole numbers from 0, such as 0,1,2")
+    return [int(name) for name in _names(text)]
+
+
+def _count(text: str) -> int:
+    if not text.isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError("give a whole number from 1")
+    return int(text)
+
+
+def _gibibytes(text: str) -> float:
+    if not text.replace(".", "", 1).isdecimal() or not float(text):
+        raise argparse.ArgumentTypeError("give a number of GiB, such as 8")
+    return float(text)
+
+
+def _parsers() -> dict[str, argparse.ArgumentParser]:
+    about = {
+        "run": "Pretrain, probe and rank self-supervised time-series methods.",
+        "list": "List the suites, data sets, methods, protocols, backbones and augmentations.",
+        "check": "Check a method against the contract, in under a minute.",
+        "report": "Write the scores, tables and figures of a folder of records, and mirror it.",
+        "verify": "Rerun a record's cell from the record alone, and compare the scores.",
+    }
+    parsers = {
+        name: argparse.ArgumentParser(f"twinbench {name}".removesuffix(" run"), description=text)
+        for name, text in about.items()
+    }
+    run, listing, check, report, verify = parsers.values()
+    run.epilog = "Other commands, each with its own --help: list, check, report, verify."
+    add = run.add_argument
+    add("--suite", metavar="NAME", help="demo (the default), ucr, uea, ett, nab, ...")
+    add("--datasets", type=_names, default=[], metavar="A,B", help="default: the whole suite")
+    add(
+        "--methods",
+        type=_names,
+        default=[],
+        metavar="a,b",
+        help="name, name:setting=value or file.py; default: all",
+    )
+    add(
+        "--protocols", type=_names, default=[], metavar="p,q", help="default: the task's usual ones"
+    )
+    add("--seeds", type=_seeds, default=[0, 1, 2], metavar="0,1,2")
+    add("--budget", help="200steps (the default), 60s, 5e12flops or paper")
+    add("--precision", choices=["fp32", "bf16"], default="fp32", help="of the encoder in training")
+    add("--gpu-memory", type=_gibibytes, metavar="GIB", help="fail a cell that needs more")
+    add("--workers", type=_count, metavar="N", help="default: one for each core or GPU")
+    add("--available", action="store_true", help="download nothing; run the data sets present")
+    add("--dry-run", action="store_true", help="list cells to run, cells done and missing data")
+    listing.add_argument("what", nargs="?", help="one of these, or a suite for its data sets")
+    check.add_argument("method", help="path/to/mine.py or a built-in name, with any settings")
+    verify.add_argument("record", type=Path, help="a file in runs/")
+    for parser in (run, check):
+        parser.add_argument(
+            "--backbone", default="dilated", help="dilated, causal, inception or fcn"
+        )
+    for parser in (run, report):
+        parser.add_argument(
+            "--out", type=Path, default=Path("results"), metavar="DIR", help="default: results"
+        )
+    for parser in (run, verify):
+        parser.add_argument("--data-dir", type=Path, metavar="DIR", help="where your archives are")
+        parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
+    return parsers
+
+
+def _dispatch(arguments: list[str]) -> int:
+    parsers = _parsers()
+    named = arguments and not arguments[0].startswith("-")
+    command = known(arguments.pop(0), parsers, "command") if named else "run"
+    options = parsers[command].parse_args(arguments)
+    from . import commands
+
+    return commands.COMMANDS[command](options)
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Exit status: 0 success, 1 a failed cell or check, 2 bad input, 130 interrupted."""
+    try:
+        return _dispatch(list(sys.argv[1:] if arguments is None else arguments))
+    except KeyboardInterrupt:
+        print("\nStopped. Run the same command to finish the remaining cells.", file=sys.stderr)
+        return 130
+    except BrokenPipeError:
+        return 0
+    except OSError as error:
+        advice = "Finished cells are kept: mend this and run the same command."
+        print(f"error: {error}. {advice}", file=sys.stderr)
+        return 2
+    except Exception as error:
+        from ..datasets import DataError
+
+        if not isinstance(error, UsageError | DataError):
+            raise
+        print(f"error: {error}", file=sys.stderr)
+        return 2

@@ -1,0 +1,151 @@
+"""Running one cell: pretrain or restore, then write a record for each protocol."""
+
+import errno
+import functools
+import traceback
+from collections.abc import Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+import torch
+
+from .. import datasets
+from ..methods import Method, Series
+from ..methods.core.control import Control, FeatureControl
+from . import collapse, machine
+from .budget import Clock
+from .cell import Cell, Data
+from .errors import UsageError, describe
+from .features import Features
+from .pretraining import Pretraining
+from .protocols import all_protocols
+from .seeding import seeded, stream_seed
+from .store import Record, Store
+from .trainer import Spent, probed_part
+from .views.base import View, ViewKind
+
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+@functools.lru_cache(maxsize=1)
+def _view(kind: ViewKind, data: tuple[Data, ...]) -> View:
+    loaded = [datasets.load(one.source) for one in data]
+    if [one.digest() for one in loaded] != [one.hash for one in data]:
+        raise UsageError("the data changed after this run began; run the command again")
+    return kind.build(*loaded)
+
+
+def _training(spent: Spent, config: dict[str, Any], device: torch.device) -> Record:
+    """The part of a record that is known when training ends."""
+    totals = dict(vars(spent))
+    return {
+        "config": config,
+        "loss_curve": totals.pop("losses"),
+        "budget_shares": totals.pop("shares"),
+        "projection": collapse.of_projections(totals.pop("projections")),
+        "spent": totals | {"peak_memory_bytes": machine.peak_memory(device)},
+        "trained_on": machine.device_name(device),
+    }
+
+
+def _control(kind: type[Control], cell: Cell, view: View) -> tuple[Features | Control, Record]:
+    cpu = torch.device("cpu")
+    control = kind(stream_seed(cell.seed, "control"))
+    if not isinstance(control, FeatureControl):
+        return control, _training(Spent(), {}, cpu) | {"embedding": None}
+    clock = Clock(cpu)
+    control.fit(Series.padded(torch.from_numpy(view.unlabelled)), cell.view.name, view.covariates)
+    training = _training(Spent(seconds=clock.read()), {}, cpu)
+    sample = collapse.sample(Features(control, cpu), view)
+    return Features(control, cpu), training | {"embedding": collapse.of_embeddings(sample, sample)}
+
+
+def _network(
+    job: Pretraining, cell: Cell, view: View, store: Store, replay: Sequence[float] | None
+) -> tuple[Features, Record]:
+    def sample(model: Method) -> np.ndarray:
+        with seeded(cell.seed, "control", job.device):
+            return collapse.sample(Features(model, job.device), view)
+
+    trained_sample, stored = None, store.read_encoder(cell.key)
+    if stored is None:
+        if cell.timed_on:
+            machine.require_sole_use(job.device)
+        trained, spent = job.run(replay)
+        if cell.timed_on:
+            machine.require_sole_use(job.device)
+        stored = probed_part(trained).state_dict(), _training(spent, job.resolved(), job.device)
+        trained_sample = None if trained.reads_encoder else sample(trained)
+        store.write_encoder(cell.key, *stored)
+    # Probes always read the stored weights, so a resumed run cannot differ from a fresh one.
+    weights, training = stored
+    model = job.restore(weights)
+    restored_sample = sample(model)
+    if trained_sample is not None and not np.allclose(trained_sample, restored_sample, atol=1e-5):
+        store.remove_encoder(cell.key)
+        raise UsageError("`represent` reads state that is neither a parameter nor a buffer")
+    embedding = collapse.of_embeddings(restored_sample, sample(job.untrained()))
+    return Features(model, job.device), training | {"embedding": embedding}
+
+
+def _throughput(training: Record, subject: Features | Control) -> dict[str, float]:
+    spent, rates = training["spent"], {}
+    if spent["steps"]:
+        rates["train_steps_per_second"] = spent["steps"] / spent["seconds"]
+        rates["train_series_per_second"] = spent["series"] / spent["seconds"]
+    if isinstance(subject, Features):
+        rates["encode_vectors_per_second"] = subject.vectors / subject.seconds
+        rates["encode_timestamps_per_second"] = subject.timestamps / subject.seconds
+    return rates
+
+
+def failure(cell: Cell, error: BaseException) -> Record:
+    """The part of a record that tells why there is no score. A full disk ends the run instead."""
+    if isinstance(error, OSError) and error.errno in DISK_FULL:
+        raise error
+    plugin = cell.entrant.choice.path
+    cause = (
+        str(error) if isinstance(error, UsageError) else describe(error, plugin and plugin.parent)
+    )
+    return {"status": "failed", "error": cause, "traceback": traceback.format_exception(error)}
+
+
+def run_cell(
+    cell: Cell, store: Store, device: torch.device, replay: Sequence[float] | None = None
+) -> None:
+    heads = [head for head in map(cell.head, cell.protocols) if not store.is_done(head)]
+    if not heads:
+        return
+    environment = machine.environment(device)
+    try:
+        kind, code = cell.entrant.choice.load()
+        if code != cell.entrant.code:
+            raise UsageError("its code changed after this run began; run the command again")
+        view = _view(cell.view, cell.data)
+        machine.reset_peak_memory(device)
+        subject: Features | Control
+        if issubclass(kind, Control):
+            subject, training = _control(kind, cell, view)
+        else:
+            job = Pretraining(
+                kind, cell.entrant.choice.settings, view, cell.setup, cell.seed, device
+            )
+            subject, training = _network(job, cell, view, store, replay)
+        training["collapsed"] = collapse.verdict(training["embedding"], training["projection"])
+    except (Exception, SystemExit) as error:
+        for head in heads:
+            store.write(head | environment | failure(cell, error))
+        return
+    for head in heads:
+        clock = Clock(device)
+        try:
+            with seeded(cell.seed, "control", device):
+                outcome = all_protocols()[head["protocol"]].evaluate(subject, view)
+            evaluation = {"seconds": clock.read(), "peak_memory_bytes": machine.peak_memory(device)}
+            measured = {"throughput": _throughput(training, subject), "evaluation": evaluation}
+            store.write(
+                head | {"status": "done"} | asdict(outcome) | measured | training | environment
+            )
+        except Exception as error:
+            store.write(head | environment | failure(cell, error))

@@ -1,0 +1,117 @@
+"""The device that a cell runs on: choosing it, setting it up, and describing it."""
+
+import ctypes
+import functools
+import os
+import platform
+import subprocess
+from contextlib import suppress
+from importlib import metadata
+from pathlib import Path
+from typing import Any
+
+import psutil
+import threadpoolctl
+import torch
+
+from .errors import UsageError
+from .plugins import PACKAGE
+
+_PACKAGES = ("twinbench", "torch", "numpy", "scipy", "pandas", "scikit-learn", "aeon", "tsai")
+_GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+
+
+def cores() -> int:
+    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(usable or 1, psutil.cpu_count(logical=False) or 1)
+
+
+def devices(name: str) -> list[torch.device]:
+    """The devices meant by `auto`, `cpu`, `cuda` or `cuda:1`."""
+    gpus = [f"cuda:{index}" for index in range(torch.cuda.device_count())]
+    options = {"auto": gpus or ["cpu"], "cpu": ["cpu"], "cuda": gpus, **{g: [g] for g in gpus}}
+    if not options.get(name.lower()):
+        usable = ", ".join(option for option, meant in options.items() if meant)
+        raise UsageError(f"there is no device '{name}' here; the choices are: {usable}")
+    return [torch.device(device) for device in options[name.lower()]]
+
+
+def dedicate(device: torch.device, gpu_memory: float | None = None) -> None:
+    """Set up a process that does nothing but run cells."""
+    # One thread, so that sums have one order however many workers there are.
+    torch.set_num_threads(1)
+    threadpoolctl.threadpool_limits(1)
+    torch.set_flush_denormal(True)
+    if _GLIBC:
+        # Keep freed memory, or every step pays a page fault for each page of its activations.
+        _GLIBC.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
+        _GLIBC.mallopt(_M_MMAP_MAX, 0)
+    if device.type == "cuda":
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        torch.use_deterministic_algorithms(True, warn_only=True)
+        torch.backends.cudnn.allow_tf32 = False
+        torch.cuda.set_device(device)
+        if gpu_memory:
+            total = torch.cuda.get_device_properties(device).total_memory
+            torch.cuda.set_per_process_memory_fraction(min(1.0, gpu_memory * 2**30 / total), device)
+        # Starting the context and cuBLAS is no method's work, so it happens before any clock.
+        (torch.ones(8, 8, device=device) @ torch.ones(8, 8, device=device)).cpu()
+
+
+def require_sole_use(device: torch.device) -> None:
+    """Seconds on a GPU that another process also uses measure that process as well."""
+    if device.type != "cuda":
+        return
+    query = ["nvidia-smi", "--query-compute-apps=gpu_uuid", "--format=csv,noheader"]
+    listed = subprocess.run(query, capture_output=True, text=True, check=True).stdout
+    if listed.count(str(torch.cuda.get_device_properties(device).uuid)) > 1:
+        raise UsageError(f"another process is using {device}; a time budget needs a GPU to itself")
+
+
+def reset_peak_memory(device: torch.device) -> None:
+    if device.type == "cuda":
+        torch.cuda.reset_peak_memory_stats(device)
+    if _GLIBC:
+        _GLIBC.malloc_trim(0)
+        with suppress(OSError):
+            Path("/proc/self/clear_refs").write_text("5")
+
+
+def peak_memory(device: torch.device) -> int:
+    """Bytes: a GPU's tensors, or the whole process. Outside Linux it is the present size."""
+    if device.type == "cuda":
+        return torch.cuda.max_memory_allocated(device)
+    with suppress(OSError, IndexError):
+        return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024
+    return psutil.Process().memory_info().rss
+
+
+@functools.cache
+def device_name(device: torch.device) -> str:
+    if device.type == "cuda":
+        return torch.cuda.get_device_name(device)
+    with suppress(OSError, IndexError):
+        line = Path("/proc/cpuinfo").read_text().split("model name")[1].splitlines()[0]
+        return line.partition(":")[2].strip()
+    return platform.processor() or platform.machine()
+
+
+@functools.cache
+def environment(device: torch.device) -> dict[str, Any]:
+    packages, commit = {"python": platform.python_version()}, None
+    for name in _PACKAGES:
+        with suppress(metadata.PackageNotFoundError):
+            packages[name] = metadata.version(name)
+    if (PACKAGE / ".git").exists():
+        with suppress(OSError):
+            query = ["git", "-C", str(PACKAGE), "describe", "--always", "--dirty", "--abbrev=12"]
+            commit = subprocess.run(query, capture_output=True, text=True).stdout.strip()
+    hardware = {
+        "device": device_name(device),
+        "device_type": device.type,
+        "cores": cores(),
+        "memory_bytes": psutil.virtual_memory().total,
+        "platform": platform.platform(),
+    }
+    return {"packages": packages, "commit": commit, "hardware": hardware}

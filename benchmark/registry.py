@@ -1,0 +1,136 @@
+"""From what a user types after `--methods` to classes and settings."""
+
+import importlib
+import inspect
+import math
+import pkgutil
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from .. import methods
+from ..methods import Method, controls
+from ..methods.augmentations import parse
+from ..methods.core.control import Control
+from . import plugins
+from .errors import UsageError, known
+from .fingerprint import source_hash
+
+Kind = type[Method] | type[Control]
+_TRUTHS = {"true": True, "on": True, "1": True, "false": False, "off": False, "0": False}
+
+
+def _modules(package: ModuleType) -> dict[str, str]:
+    names = [module.name for module in pkgutil.iter_modules(package.__path__) if not module.ispkg]
+    return {name.replace("_", "-"): f"{package.__name__}.{name}" for name in names}
+
+
+METHODS, CONTROLS = _modules(methods), _modules(controls)
+
+
+def _only_class(module: ModuleType) -> Kind:
+    defined = {
+        value
+        for value in vars(module).values()
+        if inspect.isclass(value) and issubclass(value, Method | Control)
+        if value.__module__ == module.__name__
+    }
+    leaves = [kind for kind in defined if not any(kind in other.__bases__ for other in defined)]
+    if len(leaves) != 1:
+        raise UsageError(
+            f"{module.__file__} must define one subclass of twinbench.methods.Method, "
+            f"and defines {len(leaves)}"
+        )
+    return leaves[0]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A method or control with the settings that the user changed."""
+
+    name: str
+    path: Path | None = None
+    """A plug-in's file."""
+    settings: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def label(self) -> str:
+        changes = [f"{name}={value}" for name, value in sorted(self.settings.items())]
+        return ":".join([self.name, *changes]).replace("=True", "=true").replace("=False", "=false")
+
+    def load(self) -> tuple[Kind, str]:
+        """The class, and the hash of all the code that it is made of."""
+        if self.path:
+            module = plugins.load(self.path)
+            return _only_class(module), source_hash(plugins.own_modules().values())
+        module = importlib.import_module((METHODS | CONTROLS)[self.name])
+        return _only_class(module), source_hash([Path(inspect.getfile(module))])
+
+
+def _value(text: str, default: Any) -> Any:
+    if isinstance(default, bool):
+        return _TRUTHS[known(text, _TRUTHS, "truth value")]
+    if not isinstance(default, int | float | str):
+        raise ValueError("only numbers, truth values and text can be set by name")
+    try:
+        value = type(default)(text)
+    except ValueError:
+        kind = "a whole number" if isinstance(default, int) else "a number"
+        raise ValueError(f"'{text}' is not {kind}") from None
+    if isinstance(value, float) and not math.isfinite(value):
+        raise ValueError(f"'{text}' is not finite")
+    return value
+
+
+def _settings(kind: Kind, changes: list[str], built_in: bool) -> dict[str, Any]:
+    if "__dataclass_fields__" not in vars(kind.Config):
+        raise ValueError("its Config needs the decorator @dataclass(frozen=True)")
+    defaults, settings = asdict(kind.Config()), {}
+    for change in changes:
+        name, equals, text = change.partition("=")
+        name = known(name.strip().replace("-", "_"), defaults, "setting")
+        if not equals:
+            raise ValueError(f"write {name}=VALUE")
+        settings[name] = _value(text.strip(), defaults[name])
+    for name, value in asdict(kind.Config(**settings)).items():
+        if name == "augment" or (built_in and name.endswith("_augment")):
+            parse(value)
+        elif name == "batch" and value < 2:
+            raise ValueError("batch must be at least 2")
+        elif built_in and value < 0:
+            raise ValueError(f"{name} cannot be negative")
+    return settings
+
+
+def choose(text: str) -> Choice:
+    """Read `name`, `name:setting=value:other=value` or `path/to/file.py:setting=value`."""
+    file, suffix, rest = text.partition(".py:")
+    if suffix or text.endswith(".py"):
+        path = Path(file + suffix[:-1]).expanduser().resolve()
+        name = path.name if path.stem.lower() in METHODS | CONTROLS else path.stem
+        choice = Choice(name, path)
+    else:
+        name, _, rest = text.partition(":")
+        choice = Choice(known(name, METHODS | CONTROLS, "method"))
+    kind, _ = choice.load()
+    try:
+        settings = _settings(kind, rest.split(":") if rest else [], built_in=not choice.path)
+    except (ValueError, TypeError) as error:
+        raise UsageError(f"{text}: {error}") from error
+    return Choice(choice.name, choice.path, settings)
+
+
+def choose_all(texts: list[str]) -> list[Choice]:
+    """A bare `setting=value` belongs to the method before it."""
+    joined: list[str] = []
+    for text in texts:
+        if joined and "=" in text and ":" not in text.partition("=")[0] and ".py" not in text:
+            joined[-1] += f":{text}"
+        else:
+            joined.append(text)
+    choices: dict[str, Choice] = {}
+    for choice in map(choose, joined):
+        if choices.setdefault(choice.label, choice) != choice:
+            raise UsageError(f"two files would both be listed as '{choice.label}'; rename one")
+    return list(choices.values())

@@ -1,0 +1,1 @@
+"""What an encoder is fed: data scaled by its training part alone."""

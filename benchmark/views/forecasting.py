@@ -1,0 +1,59 @@
+"""One long series, whole or channel by channel."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...datasets.tasks import Forecasting
+from .base import View, ViewKind, differenced, scaler
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Tracks(View):
+    data: Forecasting
+    inputs: np.ndarray
+    """(track, time, input channels): what the encoder reads."""
+    targets: np.ndarray
+    """(track, time, target channels), z-scored: what is forecast from that track."""
+
+
+def _calendar(times: pd.DatetimeIndex) -> np.ndarray:
+    week = times.isocalendar().week.to_numpy(float)
+    parts = times.minute, times.hour, times.dayofweek, times.day, times.dayofyear, times.month
+    return np.column_stack([*parts, week])
+
+
+def _scaled(data: Forecasting, values: np.ndarray) -> np.ndarray:
+    return scaler(values[: data.train_end])(values)
+
+
+def _tracks(data: Forecasting, inputs: np.ndarray, targets: np.ndarray, covariates: int) -> Tracks:
+    return Tracks(
+        task="forecasting",
+        unlabelled=np.ascontiguousarray(inputs[:, : data.train_end]),
+        covariates=covariates,
+        data=data,
+        inputs=inputs,
+        targets=targets,
+    )
+
+
+def _with_calendar(data: Forecasting, values: np.ndarray) -> Tracks:
+    calendar = values[:, :0] if data.times is None else _calendar(data.times)
+    inputs = _scaled(data, np.hstack([calendar, values]))[None]
+    return _tracks(data, inputs, inputs[..., calendar.shape[1] :], calendar.shape[1])
+
+
+def _channels(data: Forecasting) -> Tracks:
+    inputs, targets = (
+        _scaled(data, v).T[..., None] for v in (differenced(data.values), data.values)
+    )
+    return _tracks(data, np.ascontiguousarray(inputs), targets, 0)
+
+
+UNIVARIATE = ViewKind(
+    "univariate", lambda data: _with_calendar(data, data.values[:, [data.target]])
+)
+MULTIVARIATE = ViewKind("multivariate", lambda data: _with_calendar(data, data.values))
+CHANNELS = ViewKind("channels", _channels)

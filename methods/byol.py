@@ -1,0 +1,33 @@
+"""BYOL (Grill et al., NeurIPS 2020): predict a slow copy's projection of the other view."""
+
+from dataclasses import dataclass
+
+from torch import Tensor
+from torch.nn.functional import cosine_similarity
+
+from . import Batch, Method, cosine_ramp, follow, frozen_copy, mlp
+
+
+class BYOL(Method):
+    @dataclass(frozen=True)
+    class Config(Method.Config):
+        augment: str = "crop+scale+jitter"
+        momentum: float = 0.99
+
+    def build(self) -> None:
+        self.projector = mlp(self.encoder.width, 512, 128, batch_norm=True)
+        self.predictor = mlp(128, 512, 128, batch_norm=True)
+        self.target_encoder = frozen_copy(self.encoder)
+        self.target_projector = frozen_copy(self.projector)
+
+    def loss(self, batch: Batch) -> Tensor:
+        views = self.view(batch), self.view(batch)
+        predictions = (self.predictor(self.projector(h)) for h in self.encoder.pooled(*views))
+        targets = map(self.target_projector, reversed(self.target_encoder.pooled(*views)))
+        forth, back = (2 - 2 * cosine_similarity(p, z).mean() for p, z in zip(predictions, targets))
+        return forth + back
+
+    def after_step(self, progress: float) -> None:
+        momentum = cosine_ramp(self.config.momentum, 1, progress)
+        follow(self.target_encoder, self.encoder, momentum)
+        follow(self.target_projector, self.projector, momentum)

@@ -1,0 +1,1 @@
+"""Baselines that show what pretraining adds. Each module here is one control."""

@@ -1,0 +1,17 @@
+"""The backbone with the weights that every method starts from."""
+
+from dataclasses import dataclass
+
+from .. import Method, Recipe, Shape
+
+
+class Untrained(Method):
+    @dataclass(frozen=True)
+    class Config:  # type: ignore[override]
+        """Nothing trains, so there is nothing to set."""
+
+    paper_tasks = Method.tasks
+
+    @classmethod
+    def paper(cls, shape: Shape) -> Recipe:
+        return Recipe()

@@ -1,0 +1,48 @@
+"""T-Loss (Franceschi et al., NeurIPS 2019): a subseries is nearer its context than a stranger."""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from . import Batch, Method, Recipe, Shape
+from .core.series import random_between
+from .encoders.causal_cnn import CausalCNN
+from .losses.logistic import triplet_loss
+
+
+class TLoss(Method):
+    @dataclass(frozen=True)
+    class Config(Method.Config):
+        augment: str = "none"
+        negatives: int = 10
+
+    paper_tasks = ("classification",)
+
+    @classmethod
+    def paper(cls, shape: Shape) -> Recipe:
+        return Recipe(
+            steps=1500,
+            settings={"lr": 1e-3, "weight_decay": 0.0, "batch": 10, "augment": "none"},
+            optimizer="adam",
+            average_weights=False,
+            window=3000,
+            encoder=lambda shape: CausalCNN(shape.channels),
+        )
+
+    def loss(self, batch: Batch) -> Tensor:
+        short = random_between(1, batch.length)
+        long = random_between(short, batch.length)
+
+        def scaled(steps: int, lengths: Tensor) -> Tensor:
+            # On ragged data each series gives the same share of its own length.
+            return torch.ceil(lengths * steps / batch.length).long()
+
+        anchors = batch.random_cut(scaled(long, batch.lengths))
+        positives = anchors.random_cut(scaled(short, batch.lengths))
+        strangers = batch.draw(self.config.negatives * len(batch))
+        negatives = strangers.random_cut(scaled(short, strangers.lengths))
+        anchor, positive, negative = self.encoder.pooled(
+            *map(self.view, (anchors, positives, negatives))
+        )
+        return triplet_loss(anchor, positive, negative.unflatten(0, (-1, len(batch))))
