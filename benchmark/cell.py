@@ -103,6 +103,7 @@ class Cell:
             "protocol": name,
             "protocol_version": protocol.version,
             "data_hash": "+".join(one.hash for one in self.data),
+            "partial": data.source.partial,
             "data_caveat": data.caveat,
             "code": code,
             "encoder": self.key,

@@ -156,8 +156,7 @@ def inspect_data(source: Source) -> Data:
     """Reading every file now stops a run on a malformed one before anything trains."""
     data = datasets.load(source)
     size = data.train[0].size if isinstance(data, datasets.Classification) else np.iinfo("i4").max
-    caveat = "; ".join(filter(None, [source.partial, data.caveat]))
-    return Data(source, data.digest(), caveat, size)
+    return Data(source, data.digest(), data.caveat, size)
 
 
 def make_plan(request: Request, device: str, dry_run: bool, tell: Callable[[str], None]) -> Plan:

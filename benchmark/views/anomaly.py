@@ -7,7 +7,7 @@ import torch
 
 from ...datasets.tasks import Anomaly, AnomalySeries, Classification
 from ...methods.core.stationarity import adf_p_values
-from .base import View, ViewKind, differenced, scaler, stacked
+from .base import View, ViewKind, differenced, Scaler, stacked
 
 _MOST_DIFFERENCES = 3
 
@@ -33,7 +33,7 @@ def _stream(series: AnomalySeries, history: int) -> Stream:
         if not (adf_p_values(past, 1) > 0.05 or adf_p_values(past) > 0.05):
             break
         values = differenced(values)
-    return Stream(series, scaler(values[:history])(values), history)
+    return Stream(series, Scaler(values[:history])(values), history)
 
 
 def _differenced(data: Anomaly) -> Streams:
@@ -44,7 +44,7 @@ def _differenced(data: Anomaly) -> Streams:
 
 def _cold(data: Anomaly, source: Classification) -> Streams:
     streams = tuple(_stream(one, max(1, len(one.values) // 10)) for one in data.series)
-    return Streams(task="anomaly", unlabelled=scaler(source.train)(source.train), streams=streams)
+    return Streams(task="anomaly", unlabelled=Scaler(source.train)(source.train), streams=streams)
 
 
 DIFFERENCED = ViewKind("differenced", _differenced)

@@ -34,13 +34,17 @@ class ViewKind:
     """Another data set that the encoder is trained on instead."""
 
 
-def scaler(training: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+class Scaler:
     """A z-score for each channel of (..., channels). A constant channel is only centred."""
-    rows = training.reshape(-1, training.shape[-1])
-    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-        mean, deviation = np.nan_to_num(np.nanmean(rows, 0)), np.nanstd(rows, 0)
-    deviation = np.where(deviation > 1e-12 * np.abs(mean), deviation, 1)
-    return lambda values: ((values - mean) / deviation).astype(np.float32)
+
+    def __init__(self, training: np.ndarray) -> None:
+        rows = training.reshape(-1, training.shape[-1])
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            self.mean, deviation = np.nan_to_num(np.nanmean(rows, 0)), np.nanstd(rows, 0)
+        self.deviation = np.where(deviation > 1e-12 * np.abs(self.mean), deviation, 1)
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return ((values - self.mean) / self.deviation).astype(np.float32)
 
 
 def carried_forward(values: np.ndarray) -> np.ndarray:

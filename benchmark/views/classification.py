@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...datasets.tasks import Classification
-from .base import View, ViewKind, scaler
+from .base import View, ViewKind, Scaler
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -19,7 +19,7 @@ class Labelled(View):
 
 
 def _series(data: Classification) -> Labelled:
-    scale = scaler(data.train)
+    scale = Scaler(data.train)
     return Labelled(
         task="classification",
         unlabelled=scale(data.train),

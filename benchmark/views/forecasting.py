@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...datasets.tasks import Forecasting
-from .base import View, ViewKind, differenced, scaler
+from .base import View, ViewKind, differenced, Scaler
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -25,7 +25,7 @@ def _calendar(times: pd.DatetimeIndex) -> np.ndarray:
 
 
 def _scaled(data: Forecasting, values: np.ndarray) -> np.ndarray:
-    return scaler(values[: data.train_end])(values)
+    return Scaler(values[: data.train_end])(values)
 
 
 def _tracks(data: Forecasting, inputs: np.ndarray, targets: np.ndarray, covariates: int) -> Tracks:
