@@ -1,7 +1,7 @@
 """How much the embeddings of training data vary, and in how many directions."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from torch import Tensor
@@ -10,11 +10,20 @@ from .features import Features
 from .views.base import WINDOW, View
 
 _SAMPLE = 256
-# Vectors have collapsed to a point when their spread is this share of what it was before
-# training, and to a line when their effective rank falls under LINE from over twice that. Judging
-# against the start keeps data that itself varies little from being blamed on the method.
+# Vectors have collapsed to a point when their spread is this share of what it was before training.
 LEAST_SPREAD = 0.05
-LINE = 2.0
+# They have collapsed to a line when one direction holds this share of their variance, and their
+# effective rank is under LINE_RANK and half of what it was. Judging against the start keeps data
+# that itself varies little from being blamed on the method.
+LINE_SHARE, LINE_RANK = 0.85, 3.0
+
+
+class Variation(NamedTuple):
+    spread: np.ndarray
+    """Each dimension's deviation among the vectors at unit length."""
+    effective_rank: float
+    """The exponential of the entropy of the singular values, about the mean."""
+    leading_share: float
 
 
 def sample(features: Features, view: View) -> np.ndarray:
@@ -26,34 +35,39 @@ def sample(features: Features, view: View) -> np.ndarray:
     return np.concatenate([features.steps(span)[-_SAMPLE:] for span in spans])
 
 
-def variation(vectors: np.ndarray) -> tuple[np.ndarray, float]:
-    """Each dimension's deviation at unit length, and the effective rank (Roy and Vetterli, 2007)."""
+def variation(vectors: np.ndarray) -> Variation:
     vectors = vectors.astype(np.float64)
     lengths = np.linalg.norm(vectors, axis=1, keepdims=True)
     spread = (vectors / np.maximum(lengths, 1e-30)).std(0)
     singular = np.linalg.svd(vectors - vectors.mean(0), compute_uv=False)
     singular = singular[singular > 1e-6 * lengths.max()]
+    if not len(singular):
+        return Variation(spread, 0, 0)
     shares = singular / singular.sum()
-    return spread, float(np.exp(-(shares * np.log(shares)).sum())) if len(shares) else 0.0
+    rank = np.exp(-(shares * np.log(shares)).sum())
+    return Variation(spread, float(rank), float(singular[0] ** 2 / np.square(singular).sum()))
 
 
 def _summary(trained: Sequence[np.ndarray], start: np.ndarray) -> dict[str, Any]:
     """Averages over the `trained` samples, beside the same figures before training."""
-    spreads, ranks = zip(*map(variation, [start, *trained]))
-    means = [float(spread.mean()) if len(spread) else 0.0 for spread in spreads]
-    mean, rank = float(np.mean(means[1:])), float(np.mean(ranks[1:]))
-    constant = rank == 0 and start.shape[1] > 0
+    figures = [(v.spread.mean(), *v[1:]) for v in map(variation, [start, *trained])]
+    (start_spread, start_rank, _), (spread, rank, leading) = figures[0], np.mean(figures[1:], 0)
+    point = rank == 0 or spread < LEAST_SPREAD * start_spread
+    line = leading > LINE_SHARE and rank < min(LINE_RANK, start_rank / 2)
     return {
-        "mean_spread": mean,
-        "effective_rank": rank,
-        "start_mean_spread": means[0],
-        "start_effective_rank": ranks[0],
-        "collapsed": constant or mean < LEAST_SPREAD * means[0] or rank < LINE < ranks[0] / 2,
+        "mean_spread": float(spread),
+        "effective_rank": float(rank),
+        "leading_share": float(leading),
+        "start_mean_spread": float(start_spread),
+        "start_effective_rank": start_rank,
+        "collapsed": bool(point or line),
     }
 
 
-def of_embeddings(trained: np.ndarray, start: np.ndarray) -> dict[str, Any]:
-    spread = [float(f"{value:.3g}") for value in variation(trained)[0]]
+def of_embeddings(trained: np.ndarray, start: np.ndarray) -> dict[str, Any] | None:
+    if not trained.size:
+        return None
+    spread = [float(f"{value:.3g}") for value in variation(trained).spread]
     return _summary([trained], start) | {"spread": spread}
 
 

@@ -15,7 +15,7 @@ from .features import Features
 from .plan import DEFAULT_BUDGET, make_setup
 from .pretraining import Pretraining
 from .registry import choose
-from .views.base import View, Scaler, stacked
+from .views.base import Scaler, View, stacked
 
 Collection = np.ndarray | Sequence[Any]
 

@@ -7,7 +7,7 @@ import torch
 
 from ...datasets.tasks import Anomaly, AnomalySeries, Classification
 from ...methods.core.stationarity import adf_p_values
-from .base import View, ViewKind, differenced, Scaler, stacked
+from .base import Scaler, View, ViewKind, differenced, stacked
 
 _MOST_DIFFERENCES = 3
 

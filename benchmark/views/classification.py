@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...datasets.tasks import Classification
-from .base import View, ViewKind, Scaler
+from .base import Scaler, View, ViewKind
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...datasets.tasks import Forecasting
-from .base import View, ViewKind, differenced, Scaler
+from .base import Scaler, View, ViewKind, differenced
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
