@@ -32,7 +32,7 @@ def waves(count: int, length: int, channels: int = 2) -> np.ndarray:
     """Noisy sines, each with its own frequency, phase and size."""
     random = np.random.default_rng(0)
     cycles, phase, size = (
-        random.uniform(*r, (count, 1, channels)) for r in ((1, 6), (0, 6), (0.5, 2))
+        random.uniform(low, high, (count, 1, channels)) for low, high in ((1, 6), (0, 6), (0.5, 2))
     )
     angles = 2 * np.pi * cycles * np.linspace(0, 1, length)[:, None] + phase
     return (size * np.sin(angles) + 0.1 * random.standard_normal(angles.shape)).astype(np.float32)
@@ -142,8 +142,8 @@ class Contract:
         for name, found in summaries.items():
             if found and found["collapsed"]:
                 return (
-                    f"in 200 steps the {name}' spread went from {found['start_mean_spread']:.2g} to "
-                    f"{found['mean_spread']:.2g} and their effective rank from "
+                    f"in 200 steps the {name}' spread went from {found['start_mean_spread']:.2g} "
+                    f"to {found['mean_spread']:.2g} and their effective rank from "
                     f"{found['start_effective_rank']:.1f} to {found['effective_rank']:.1f}"
                 )
         return None

@@ -64,10 +64,7 @@ def _time_left(seconds: float | None) -> str:
 
 
 def _publish(store: Store) -> None:
-    reports.publish(store)
-    out.print(
-        f"Scores are in {store.folder / 'scores.csv'} and tables in {store.folder / 'tables'}"
-    )
+    out.print(reports.publish(store))
     err.print(tracking.mirror(store))
 
 
@@ -102,7 +99,7 @@ def run(options: Namespace) -> int:
 
 def report(options: Namespace) -> int:
     store = Store(options.out)
-    records = reports.current(store)
+    records = reports.current(store.records(), store.requests())
     if not records:
         raise UsageError(
             f"{store.folder / 'runs'} holds no records; name a run's folder with --out"

@@ -33,7 +33,8 @@ def source_file(module: object) -> Path | None:
 
 def own_modules() -> dict[str, Path]:
     """The researcher's modules that have been imported since her plug-in was loaded."""
-    files = {name: source_file(sys.modules[name]) for name in set(sys.modules) - _modules_before}
+    new = [name for name in list(sys.modules) if name.partition(".")[0] not in _modules_before]
+    files = {name: source_file(sys.modules[name]) for name in new}
     return {n: f for n, f in files.items() if f and not is_library(f) and not is_twinbench(f)}
 
 

@@ -133,6 +133,6 @@ class Pretraining:
         stream = batches(self.series, self.batch, self.recipe, self.seed)
         for _ in range(_CALIBRATION_BATCHES):
             batch = next(stream)
-            # Frozen encoders take a ragged batch length by length, too few at a time for statistics.
+            # A frozen encoder takes a ragged batch length by length: too few for statistics.
             model.represent(Series.whole(batch.values))
         model.eval()

@@ -63,7 +63,7 @@ class Choice:
         """The class, and the hash of all the code that it is made of."""
         if self.path:
             module = plugins.load(self.path)
-            return _only_class(module), source_hash(plugins.own_modules().values())
+            return _only_class(module), source_hash([self.path, *plugins.own_modules().values()])
         module = importlib.import_module((METHODS | CONTROLS)[self.name])
         return _only_class(module), source_hash([Path(inspect.getfile(module))])
 

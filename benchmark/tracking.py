@@ -73,7 +73,7 @@ def _log(client: Any, experiment: str, record: Record) -> None:
 
     end = int(record["finished"] * 1000)
     seconds = sum(record.get(part, {}).get("seconds", 0) for part in ("spent", "evaluation"))
-    tags = {
+    tags: dict[str, Any] = {
         _KEY_TAG: record["key"],
         **{n: record[n] for n in ("commit", "error", "collapsed") if n in record},
     }

@@ -39,7 +39,7 @@ class CPC(Method):
         valid = futures < lengths[:, None]
         return cpc_loss(
             predictions[:, :ahead],
-            latents.values[latents.inside],
+            latents.values[torch.arange(latents.length) < lengths[:, None]],
             targets.to(batch.device),
             valid.to(batch.device),
         )

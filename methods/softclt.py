@@ -38,7 +38,7 @@ class SoftCLT(TS2Vec):
     @classmethod
     def paper(cls, shape: Shape) -> Recipe:
         recipe = super().paper(shape)
-        changes = {"all_pairs": True}
+        changes: dict[str, float] = {"all_pairs": True}
         if shape.task == "anomaly":
             changes = {"instance": False, "temporal_sharpness": 8.0, "batch": 64}
         return replace(recipe, settings={**recipe.settings, **changes})

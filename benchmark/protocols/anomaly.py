@@ -18,6 +18,8 @@ Scoring = Callable[[Features, Stream], np.ndarray]
 """A score for every row of a stream, NaN where there is none."""
 Thresholding = Callable[[np.ndarray, Stream], float | np.ndarray]
 _PANELS, _PANEL_POINTS = 3, 300
+# Below every real score: a row with too little history to be scored ranks last.
+_UNSCORED = -2.0
 
 
 def from_training(scores: np.ndarray, stream: Stream) -> float:
@@ -50,7 +52,8 @@ def detect(
 ) -> Outcome:
     from sklearn.metrics import average_precision_score
 
-    by_series, picture, all_adjusted, all_labels = {}, [], [], []
+    by_series, all_adjusted, all_labels = {}, [], []
+    picture: list[dict[str, Any]] = []
     for stream in view.streams:
         source, test = stream.source, slice(stream.history, None)
         observed = ~np.isnan(source.values)
@@ -68,7 +71,7 @@ def detect(
         all_labels.append(labels)
         if not labels.any():
             continue
-        ranked = np.nan_to_num(scores[test][scored], nan=np.finfo(np.float32).min)
+        ranked = np.nan_to_num(scores[test][scored], nan=_UNSCORED)
         by_series[source.name] = {
             "vus_pr": vus_pr(labels, ranked, buffer_window(source.values[observed])),
             "average_precision": float(average_precision_score(labels, ranked)),

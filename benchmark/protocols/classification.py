@@ -10,7 +10,7 @@ from ..views.classification import Labelled
 from .base import Outcome
 
 Probe = Callable[[np.ndarray, np.ndarray, np.ndarray], tuple[np.ndarray, dict[str, Any]]]
-"""From training features, their class numbers and test features: predictions and what was chosen."""
+"""From training features, their class numbers and test features to predictions and choices."""
 
 
 def standardised(train: np.ndarray, test: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

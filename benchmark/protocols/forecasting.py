@@ -14,7 +14,7 @@ from ..views.forecasting import Tracks
 from .base import Outcome
 
 Forecast = Callable[[int, slice], Tensor]
-"""From a track and some origins to (origin, step × channel)."""
+"""From a track and some origins to one row for each origin, flattened by step."""
 _ORIGINS_AT_ONCE = 1024
 
 

@@ -75,7 +75,8 @@ def fit(subject: Features | Forecaster, view: Tracks) -> tuple[dict[int, Forecas
                 features, level = inputs(track, part)
                 yield features, futures(targets[track], part, horizon) - level
 
-    forecasts, chosen = {}, {}
+    forecasts = {}
+    chosen: dict[str, Any] = {}
     for (horizon, training), (_, validation) in zip(
         moments_by_horizon(pairs, LOOK_BACK - 1, data.train_end, horizons),
         moments_by_horizon(pairs, data.train_end - 1, data.validation_end, horizons),

@@ -1,4 +1,4 @@
-"""The TS2Vec paper's anomaly score: how far a timestamp's features move when its value is hidden."""
+"""The TS2Vec paper's anomaly score: how far hiding a timestamp's value moves its features."""
 
 import numpy as np
 import pandas as pd

@@ -38,7 +38,8 @@ def moments_by_horizon(
 
     A shorter horizon has the pairs of a longer one and a few more, so each pair is summed once.
     """
-    count, shift, sums = 0, None, [0.0] * 5
+    count, shift = 0, None
+    sums: list[Tensor] = []
     for horizon in sorted(horizons, reverse=True):
         for features, targets in pairs(range(first, end - horizon), horizon):
             # Summing near the mean keeps a large offset from drowning the variation.
@@ -52,14 +53,13 @@ def moments_by_horizon(
                 targets.square().sum(0).double(),
                 product(features.T, targets.T).double(),
             )
-            sums = [
-                term.add_(total[..., : term.shape[-1]]) if isinstance(total, Tensor) else term
-                for term, total in zip(terms, sums)
-            ]
+            for term, total in zip(terms, sums):
+                term += total[..., : term.shape[-1]]
+            sums = list(terms)
             count += len(features)
         first = end - horizon
         assert shift is not None
-        total, gram, target_total, squares, cross = map(torch.as_tensor, sums)
+        total, gram, target_total, squares, cross = sums
         yield (
             horizon,
             Moments(

@@ -16,11 +16,12 @@ def show(records: list[Record], console: Console) -> None:
         to_terminal(leaderboard(group)[0], console)
 
 
-def publish(store: Store) -> None:
-    """Write `scores.csv` and `tables/` from every current record in the folder."""
+def publish(store: Store) -> str:
+    """Write `scores.csv` and `tables/` from the folder's current records, and say so."""
     tables = store.folder / "tables"
     with store.lock("reports"):
-        records = current(store)
+        stored = store.records()
+        records = current(stored, store.requests())
         write_atomically(store.folder / "scores.csv", scores_csv(records).encode())
         for key, group in comparisons(records).items():
             name, page = file_name(*filter(None, key)), to_markdown(leaderboard(group))
@@ -29,3 +30,9 @@ def publish(store: Store) -> None:
                 write_atomically(path, figure)
                 page += f"\n![]({path.name})\n"
             write_atomically(tables / f"{name}.md", page.encode())
+    message = f"Scores are in {store.folder / 'scores.csv'} and tables in {tables}"
+    if outdated := len(stored) - len({record["key"] for record in records}):
+        message += (
+            f"\nThey leave out {outdated} records of other code or data, which stay in runs/."
+        )
+    return message

@@ -4,22 +4,22 @@ from typing import Any
 
 import pandas as pd
 
-from ..store import Record, Store
+from ..store import Record
 
 SETUP = ("budget", "backbone", "precision", "gpu_memory", "timed_on")
 COLUMNS = ["suite", "dataset", "method", "seed", "budget", "protocol", "metric", "value"]
 _MORE_COLUMNS = [*SETUP[1:], "collapsed", "key"]
 
 
-def current(store: Store) -> list[Record]:
+def current(stored: list[Record], requests: list[Record]) -> list[Record]:
     """Each record under each suite that asked for it, without those of other versions.
 
     A table never mixes two versions of a data set, a method or a protocol: the version last asked
     for counts. The others stay in `runs/`, and count again when they are asked for again.
     """
-    records = {record["key"]: record for record in store.records()}
+    records = {record["key"]: record for record in stored}
     asked = {(key, record["suite"]): record["finished"] for key, record in records.items()}
-    for request in sorted(store.requests(), key=lambda request: request["time"]):
+    for request in sorted(requests, key=lambda request: request["time"]):
         asked |= {
             (key, request["suite"]): request["time"] for key in request["keys"] if key in records
         }
@@ -48,7 +48,7 @@ def scores(records: list[Record]) -> pd.DataFrame:
         if record["status"] != "done":
             continue
         by_series = record["series"]
-        per_series = next(iter(by_series.values()), {})
+        per_series = {name for metrics in by_series.values() for name in metrics}
         overall = {name: v for name, v in record["metrics"].items() if name not in per_series}
         shared = {name: record.get(name) for name in COLUMNS + _MORE_COLUMNS}
         for dataset, metrics in [*by_series.items(), (record["dataset"], overall)]:

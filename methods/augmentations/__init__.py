@@ -1,4 +1,4 @@
-"""Augmentations by name: `a+b` applies both, `a/b` one of them for each series, `a@0.3` a strength."""
+"""Augmentations by name: `a+b` is both, `a/b` one of them for each series, `a@0.3` a strength."""
 
 import difflib
 import functools

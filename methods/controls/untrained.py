@@ -7,7 +7,7 @@ from .. import Method, Recipe, Shape
 
 class Untrained(Method):
     @dataclass(frozen=True)
-    class Config:  # type: ignore[override]
+    class Config:
         """Nothing trains, so there is nothing to set."""
 
     paper_tasks = Method.tasks

@@ -93,7 +93,7 @@ class Method(nn.Module):
         """Runs after each update, with the share of the budget spent."""
 
     def represent(self, series: Series) -> Tensor:
-        """One vector for each series or trailing window. Override it to probe more than the encoder."""
+        """One vector for each series or trailing window. Override it to probe heads as well."""
         return self.encoder.pooled(series)[0]
 
     @property

@@ -9,7 +9,7 @@ from .base import Network
 
 
 def _pad_left(layer: Any, inputs: tuple[Tensor]) -> Tensor:
-    size = layer.kernel_size if isinstance(layer, nn.MaxPool1d) else layer.kernel_size[0]
+    size = layer.kernel_size if isinstance(layer.kernel_size, int) else layer.kernel_size[0]
     return F.pad(inputs[0], (size - 1, 0))
 
 

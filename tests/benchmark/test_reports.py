@@ -85,7 +85,7 @@ def test_versions_never_mix_and_the_one_last_asked_for_counts(tmp_path):
     store = stored(tmp_path, [*old, edited, other_data])
 
     def current():
-        return {one["key"] for one in reports.current(store)}
+        return {one["key"] for one in reports.current(store.records(), store.requests())}
 
     assert current() == {edited["key"], other_data["key"], old[2]["key"]}
     store.note_request("again", "ucr", [one["key"] for one in old])
@@ -95,7 +95,10 @@ def test_versions_never_mix_and_the_one_last_asked_for_counts(tmp_path):
 def test_a_record_counts_in_every_suite_that_asked_for_it(tmp_path):
     store = stored(tmp_path, [record()])
     store.note_request("mini", "ucr-mini", [record()["key"]])
-    assert {one["suite"] for one in reports.current(store)} == {"ucr", "ucr-mini"}
+    assert {one["suite"] for one in reports.current(store.records(), store.requests())} == {
+        "ucr",
+        "ucr-mini",
+    }
 
 
 def test_names_stay_text(tmp_path):
