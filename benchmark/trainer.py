@@ -13,6 +13,9 @@ from ..methods import Batch, Method, Recipe, Series, cosine_ramp
 from ..methods.core.flops import FlopCounter
 from .budget import Budget, Meter
 
+# Reading a loss waits for a GPU, so there they are read this many steps at a time.
+_GPU_STEPS_UNREAD = 50
+
 
 @dataclass
 class Spent:
@@ -57,6 +60,14 @@ def _watching_projector(model: Method, seen: list[Tensor]) -> Iterator[None]:
     seen.extend(latest)
 
 
+def _read(unread: list[Tensor], losses: list[float]) -> None:
+    for loss in torch.stack(unread).tolist():
+        losses.append(loss)
+        if not math.isfinite(loss):
+            raise FloatingPointError(f"the loss is {loss} at step {len(losses)}")
+    unread.clear()
+
+
 def train(
     model: Method,
     unlabelled: Series,
@@ -70,6 +81,7 @@ def train(
     weights = [w.detach() for w in probed_part(model).parameters() if w.requires_grad]
     averages = [weight.clone() for weight in weights] if recipe.average_weights else []
     spent, counter = Spent(), FlopCounter()
+    unread: list[Tensor] = []
     meter = Meter(budget, unlabelled.device, replay)
 
     model.train()
@@ -91,10 +103,10 @@ def train(
             if averages:
                 torch._foreach_lerp_(averages, weights, 1 / (meter.steps + 1))
             spent.series += len(batch)
-            spent.losses.append(loss.item())
-            if not math.isfinite(spent.losses[-1]):
-                raise FloatingPointError(f"the loss is {spent.losses[-1]} at step {meter.steps}")
+            unread.append(loss.detach().reshape(()))
             progress = meter.share()
+            if loss.is_cpu or progress >= 1 or len(unread) == _GPU_STEPS_UNREAD:
+                _read(unread, spent.losses)
             with counter:
                 model.after_step(progress)
 

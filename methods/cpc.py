@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from . import Batch, Method
 from .core.latents import coarse_latents
-from .core.series import random_below
+from .core.series import random_below, send
 from .losses.predictive import cpc_loss
 
 
@@ -30,16 +30,17 @@ class CPC(Method):
         ahead = self.shape.prediction_steps(self.config.steps_ahead, latents.length)
         now, lengths = random_below(latents.lengths - ahead), latents.lengths
         summaries, _ = self.summariser(latents.values[:, : int(now.max()) + 1])
-        contexts = summaries[torch.arange(len(batch)), now]
+        contexts = summaries.take_along_dim(send(now, batch.device)[:, None, None], 1)[:, 0]
         predictions = self.predictors(contexts).unflatten(1, (self.config.steps_ahead, -1))
 
         # Every latent of the batch is a candidate: other series, and other times of this one.
         futures = now[:, None] + torch.arange(1, ahead + 1)
         targets = (lengths.cumsum(0) - lengths)[:, None] + futures
         valid = futures < lengths[:, None]
+        rows = (torch.arange(latents.length) < lengths[:, None]).flatten().nonzero()[:, 0]
         return cpc_loss(
             predictions[:, :ahead],
-            latents.values[torch.arange(latents.length) < lengths[:, None]],
-            targets.to(batch.device),
-            valid.to(batch.device),
+            latents.values.flatten(0, 1).index_select(0, send(rows, batch.device)),
+            send(targets, batch.device),
+            send(valid, batch.device),
         )

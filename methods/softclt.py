@@ -7,6 +7,7 @@ from torch import Tensor
 
 from . import Batch, Recipe, Series, Shape
 from .core.dtw import dtw_distances
+from .core.series import send
 from .ts2vec import TS2Vec
 
 
@@ -59,7 +60,8 @@ class SoftCLT(TS2Vec):
     def series_weights(self, batch: Batch) -> Tensor:
         config = self.config
         if config.all_pairs:
-            distances = self.distances[batch.indices][:, batch.indices]
+            rows = send(batch.indices, batch.device)
+            distances = self.distances[rows][:, rows]
         else:
             distances = series_distances(batch)
         soft = 2 * config.alpha * torch.sigmoid(-config.instance_sharpness * distances)

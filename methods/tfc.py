@@ -8,6 +8,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from . import Batch, Method, Recipe, Series, Shape, augment, mlp, nt_xent
+from .core.series import send
 from .encoders.strided import Flattened
 from .losses.consistency import consistency_loss
 
@@ -57,7 +58,7 @@ class TFC(Method):
             amplitudes = torch.fft.fft(frames, dim=2).abs()
         else:
             amplitudes = torch.fft.rfft(frames, dim=2, norm="ortho").abs()
-        counts = torch.ceil(series.lengths / size).to(series.device)
+        counts = send(torch.ceil(series.lengths / size), series.device)
         return Series.whole(amplitudes.sum(1) / counts[:, None, None])
 
     def loss(self, batch: Batch) -> Tensor:

@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from . import Batch, Method, Recipe, Series, Shape
-from .core.series import random_below
+from .core.series import random_below, send
 from .core.stationarity import adf_p_values
 from .losses.logistic import positive_unlabelled_loss
 
@@ -19,7 +19,7 @@ def neighbourhood_sizes(series: Series, centres: Tensor, widths: Tensor) -> Tens
     source = torch.arange(len(series)).repeat(3)
     spans = series.cut(starts.flatten(), (centres + reach - starts).flatten(), source)
     p_values = adf_p_values(spans.values.mT.flatten(0, 1)).nan_to_num(0.01)
-    stationary = p_values.view(3, len(series), -1).mean(2).cpu() < 0.01
+    stationary = p_values.view(3, len(series), -1).mean(2) < 0.01
     return 1 + stationary[:2].cumprod(0).sum(0)
 
 
@@ -52,8 +52,10 @@ class TNC(Method):
         lengths, shape = batch.lengths, (self.config.draws, len(batch))
         margin = (2 * widths).minimum(lengths // 2)
         anchors = margin + random_below(lengths - 2 * margin)
-        spread = neighbourhood_sizes(batch, anchors, widths) * widths
-        near = (anchors + spread * torch.randn(shape)).long()
+        sizes = neighbourhood_sizes(batch, anchors, widths)
+        anchors, widths, lengths = (send(one, batch.device) for one in (anchors, widths, lengths))
+        spread = sizes * widths
+        near = (anchors + spread * torch.randn(shape, device=batch.device)).long()
         late, half = 2 * anchors > lengths, widths // 2
         low = torch.where(late, half, (anchors + 5 * spread).minimum(lengths - widths - 1))
         high = torch.where(late, anchors - 5 * spread + 1, lengths - half)
@@ -62,9 +64,10 @@ class TNC(Method):
     def loss(self, batch: Batch) -> Tensor:
         lengths = batch.lengths
         widths = (self.config.window * lengths).long().clamp(min=2).minimum(lengths)
-        starts = (self.centres(batch, widths) - widths // 2).clamp(min=0).minimum(lengths - widths)
+        half, latest = send(widths // 2, batch.device), send(lengths - widths, batch.device)
+        starts = (self.centres(batch, widths) - half).clamp(min=0).minimum(latest)
         source = torch.arange(len(batch)).repeat(len(starts))
-        windows = batch.cut(starts.flatten(), widths[source], source)
+        windows = batch.pieces(starts.flatten(), widths[source], source)
         encodings = self.encoder.pooled(self.view(windows))[0].unflatten(0, starts.shape)
         anchors, others = encodings[:1], encodings[1:]
         logits = self.discriminator(torch.cat([anchors.expand_as(others), others], 2))

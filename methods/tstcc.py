@@ -8,6 +8,7 @@ from torch import Tensor, nn
 
 from . import Batch, Method, Recipe, Series, Shape, augment, mlp, nt_xent
 from .core.latents import coarse_latents
+from .core.series import send
 from .encoders.strided import Strided
 from .losses.predictive import temporal_contrast
 
@@ -74,11 +75,11 @@ class TSTCC(Method):
         seen = (torch.rand(()) * (lengths - ahead).clamp(min=0)).long() + 1
         past = self.embed(F.normalize(source.values[:, : int(seen.max())], dim=2))
         tokens = torch.cat([self.token.expand(len(past), 1, -1), past], 1)
-        unseen = (torch.arange(tokens.shape[1]) > seen[:, None]).to(past.device)
+        unseen = send(torch.arange(tokens.shape[1]) > seen[:, None], past.device)
         for layer in self.layers:
             tokens = layer(tokens, src_key_padding_mask=unseen)
         context = tokens[:, 0]
         predictions = self.predictors(context).unflatten(1, (self.config.steps_ahead, -1))
         steps = (seen[:, None] + torch.arange(ahead)).minimum(lengths[:, None] - 1)
-        futures = target.values.take_along_dim(steps[..., None].to(past.device), 1)
+        futures = target.values.take_along_dim(send(steps, past.device)[..., None], 1)
         return temporal_contrast(predictions[:, :ahead], F.normalize(futures, dim=2)), context

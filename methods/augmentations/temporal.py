@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nan
 
-from ..core.series import Series, random_below, random_between
+from ..core.series import Series, random_below, random_between, send
 
 
 def crop(series: Series, least: float = 0.5) -> Series:
@@ -31,7 +31,7 @@ def warp(series: Series, deviation: float = 0.2) -> Series:
     speeds = F.interpolate(knots, (1, series.length), mode="bicubic", align_corners=True)
     clock = speeds[:, 0, 0].clamp(min=0.05).cumsum(1)
     clock = clock - clock[:, :1]
-    last = (series.lengths - 1)[:, None].to(series.device)
+    last = send(series.lengths - 1, series.device)[:, None]
     times = (clock / clock.gather(1, last).clamp(min=1e-9)).clamp(max=1) * last
     before, after = _at(series, times.floor().long()), _at(series, times.ceil().long())
     return series.with_values(before.lerp(after, times.frac()[..., None].to(before.dtype)))
@@ -44,7 +44,7 @@ def permute(series: Series, most: float = 5) -> Series:
     used = torch.arange(cuts) < torch.randint(cuts + 1, (count, 1))
     borders = torch.where(used, 1 + random_below((lengths - 1).expand(-1, cuts)), lengths)
     steps = torch.arange(series.length, device=series.device).repeat(count, 1)
-    segments = torch.searchsorted(borders.sort().values.to(series.device), steps, right=True)
+    segments = torch.searchsorted(send(borders.sort().values, series.device), steps, right=True)
     places = torch.rand(count, cuts + 1, device=series.device).gather(1, segments)
     order = places.masked_fill(~series.inside, 2).argsort(dim=1, stable=True)
     return Series(_at(series, order), series.lengths)

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from .. import Batch, Method
+from ..core.series import send
 
 
 class Supervised(Method):
@@ -23,4 +24,4 @@ class Supervised(Method):
 
     def loss(self, batch: Batch) -> Tensor:
         logits = self.classifier(self.encoder.pooled(self.view(batch))[0])
-        return cross_entropy(logits, self.labels[batch.indices].to(batch.device))
+        return cross_entropy(logits, send(self.labels[batch.indices], batch.device))

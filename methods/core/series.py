@@ -10,9 +10,15 @@ import torch.nn.functional as F
 from torch import Tensor, nan
 
 
+def send(tensor: Tensor, device: torch.device) -> Tensor:
+    """Copy a CPU tensor to the training device without waiting for the work queued there."""
+    return tensor.to(device, non_blocking=True)
+
+
 def random_below(limits: Tensor) -> Tensor:
     """One uniform integer in [0, limit) for each limit, or 0 where that range is empty."""
-    return (torch.rand(limits.shape, dtype=torch.float64) * limits.clamp(min=1)).long()
+    shares = send(torch.rand(limits.shape, dtype=torch.float64), limits.device)
+    return (shares * limits.clamp(min=1)).long()
 
 
 def random_between(low: int, high: int) -> int:
@@ -61,21 +67,26 @@ class Series:
     @property
     def inside(self) -> Tensor:
         """(series, time): true before each series' end, gaps included."""
-        return (torch.arange(self.length) < self.lengths[:, None]).to(self.device)
+        steps = torch.arange(self.length, device=self.device)
+        return steps < send(self.lengths, self.device)[:, None]
 
     def with_values(self, values: Tensor) -> Series:
         return Series(values.masked_fill(~self.inside[..., None], nan), self.lengths)
 
     def take(self, indices: Tensor) -> Series:
         lengths = self.lengths[indices]
-        return Series(self.values[indices.to(self.device), : int(lengths.max())], lengths)
+        return Series(self.values[send(indices, self.device), : int(lengths.max())], lengths)
 
     def cut(self, starts: Tensor, length: Tensor | int, source: Tensor | None = None) -> Series:
         """A piece from each start, ending early with its series (by default, one per series)."""
         source = torch.arange(len(self)) if source is None else source
         lengths = (self.lengths[source] - starts).clamp(max=torch.as_tensor(length)).clamp(min=1)
-        steps = (starts[:, None] + torch.arange(int(lengths.max()))).clamp(max=self.length - 1)
-        values = self.values[source[:, None].to(self.device), steps.to(self.device)]
+        return self.pieces(send(starts, self.device), lengths, source)
+
+    def pieces(self, starts: Tensor, lengths: Tensor, source: Tensor) -> Series:
+        """Pieces known to fit their series, so that `starts` can stay on the device."""
+        steps = starts[:, None] + torch.arange(int(lengths.max()), device=self.device)
+        values = self.values[send(source, self.device)[:, None], steps.clamp(max=self.length - 1)]
         return Series(values, lengths).with_values(values)
 
     def random_cut(self, length: Tensor | int) -> Series:

@@ -26,6 +26,11 @@ def _triangle(columns: Tensor, used: Tensor) -> tuple[Tensor, Tensor]:
     return torch.linalg.cholesky_ex(gram).L[:, -1], complete.sum(1)
 
 
+def _lag_limits(counts: Tensor, most: int | None) -> Tensor:
+    usual = (12 * (counts / 100) ** 0.25).ceil().long()
+    return (counts // 2 - 2).clamp(max=usual) if most is None else (counts // 2 - 2).clamp(max=most)
+
+
 @nominal(lambda *_, **__: 0)
 def adf_p_values(rows: Tensor, most_lags: int | None = None) -> Tensor:
     """The p-value of each (series, time) row, its lag order chosen by AIC.
@@ -33,11 +38,8 @@ def adf_p_values(rows: Tensor, most_lags: int | None = None) -> Tensor:
     NaN marks gaps and padding. A row that is constant or too short gets NaN.
     """
     rows = rows.double() - rows.double().nanmean(1, keepdim=True)
-    counts = (~rows.isnan()).sum(1, keepdim=True)
-    limits = (12 * (counts / 100) ** 0.25).ceil().long().minimum(counts // 2 - 2)
-    if most_lags is not None:
-        limits = (counts // 2 - 2).clamp(max=most_lags)
-    lags = int(limits.max())
+    limits = _lag_limits((~rows.isnan()).sum(1, keepdim=True), most_lags)
+    lags = int(_lag_limits(torch.tensor(rows.shape[1]), most_lags))
     if lags < 0:
         return torch.full_like(rows[:, 0], torch.nan)
     changes = F.pad(rows.diff(dim=1), (lags, 0), value=torch.nan).unfold(1, lags + 1, 1).flip(2)

@@ -5,7 +5,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from ..core.kernels import dropout_mask
-from ..core.series import Series
+from ..core.series import Series, send
 from .base import Encoder, chunk_size
 from .block import Block
 from .packed import Packing, padded_count
@@ -28,7 +28,7 @@ class Dilated(Encoder):
         return self.project(values.masked_fill(missing, 0)) * ~missing
 
     def _packed_inputs(self, series: Series, packing: Packing) -> Tensor:
-        places = (packing.series * series.length + packing.steps).to(series.device)
+        places = send(packing.series * series.length + packing.steps, series.device)
         values = series.values.flatten(0, 1).index_select(0, places)
         rows = self._inputs(F.pad(values, (0, 0, 0, packing.size - packing.count)))
         return rows.to(self.precision) if self.reduced else rows
@@ -45,7 +45,7 @@ class Dilated(Encoder):
         steps = starts[:, None] + torch.arange(length)
         inside = steps < series.lengths[:, None]
         places = ((packing.starts[:, None] + steps) * inside).flatten()
-        wanted = F.pad(places, (0, padded_count(len(places)) - len(places))).to(series.device)
+        wanted = send(F.pad(places, (0, padded_count(len(places)) - len(places))), series.device)
         # Once the dilation reaches past the series no row reads another, so the rest can go.
         reaching = sum(block.dilation < packing.longest for block in self.stack)
         rows = self._packed_inputs(series, packing)
@@ -55,7 +55,7 @@ class Dilated(Encoder):
         for block in self.stack[reaching:]:
             rows = block(rows, packing)
         spans = self._outputs(rows[: len(places)]).view(len(series), length, -1)
-        return spans if inside.all() else spans * inside[..., None].to(series.device)
+        return spans if inside.all() else spans * send(inside, series.device)[..., None]
 
     def _steps(self, series: Series) -> Tensor:
         return self._spans(series, torch.zeros_like(series.lengths), series.length)

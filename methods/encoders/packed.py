@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..core.kernels import linear, product
+from ..core.series import send
 
 # Multiply-adds that skipping absent neighbours must save to pay for its extra operations.
 _WORTH_SKIPPING = 1 << 26
@@ -33,8 +34,8 @@ class Packing:
         self.series = torch.repeat_interleave(lengths)
         self.steps = torch.arange(self.count) - self.starts[self.series]
         spare = (0, self.size - self.count)
-        self._before = F.pad(self.steps, spare).int().to(device)
-        self._ahead = F.pad(lengths[self.series] - self.steps, spare).int().to(device)
+        self._before = send(F.pad(self.steps, spare).int(), device)
+        self._ahead = send(F.pad(lengths[self.series] - self.steps, spare).int(), device)
         self._rows = torch.arange(self.size, dtype=torch.int32, device=device)
         self._shifted: dict[int, Tensor] = {0: self._rows}
 
@@ -66,7 +67,7 @@ class Taps:
             absent > packing.count and absent * weights > _WORTH_SKIPPING
         )
         if self.sparse:
-            self.pairs = {o: packing.pairs(o).to(packing.device) for o in self.reaching}
+            self.pairs = {o: send(packing.pairs(o), packing.device) for o in self.reaching}
         else:
             self.sources = packing.neighbours(offsets)
             if torch.is_grad_enabled():

@@ -11,6 +11,7 @@ import torch.nn.functional as F
 from torch import Tensor
 
 from ..core.kernels import dropout_mask, product
+from ..core.series import send
 from .packed import Packing
 
 
@@ -18,7 +19,7 @@ def peak_rows(rows: Tensor, packing: Packing) -> Tensor:
     """(series, feature): the row at which each feature of each series is largest."""
     # Repeating a series' last row pads it without changing its maximum.
     steps = torch.arange(packing.longest).minimum(packing.lengths[:, None] - 1)
-    places = (packing.starts[:, None] + steps).to(rows.device)
+    places = send(packing.starts[:, None] + steps, rows.device)
     even = places.numel() == packing.count
     padded = rows[: packing.count] if even else rows.index_select(0, places.flatten())
     image = padded.detach().view(len(places), 1, -1, rows.shape[1]).permute(0, 3, 1, 2)

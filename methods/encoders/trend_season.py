@@ -4,6 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from ..core.series import send
+
 
 class Trend(nn.Module):
     """The mean of causal convolutions with kernels 1, 2, 4, ..., 128, at one timestamp a series."""
@@ -14,7 +16,7 @@ class Trend(nn.Module):
         self.experts = nn.ModuleList(nn.Linear(size * inputs, outputs) for size in self.kernels)
 
     def forward(self, steps: Tensor, times: Tensor) -> Tensor:
-        back = (times[:, None] - torch.arange(self.kernels[-1])).to(steps.device)
+        back = send(times[:, None] - torch.arange(self.kernels[-1]), steps.device)
         series = torch.arange(len(steps), device=steps.device)[:, None]
         recent = steps[series, back.clamp(min=0)] * (back >= 0)[..., None]
         pairs = zip(self.kernels, self.experts)

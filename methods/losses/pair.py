@@ -8,6 +8,7 @@ from torch import Tensor
 
 from ..core.flops import nominal
 from ..core.kernels import product
+from ..core.series import send
 
 # From this many vectors a CPU takes one group at a time: its similarities then stay in cache, and
 # memory does not grow with the number of groups.
@@ -66,7 +67,7 @@ def pair_loss(vectors: Tensor, targets: Tensor) -> Tensor:
     `targets` holds each vector's partner, partners being mutual, or else a (vector, vector)
     matrix of weights with a zero diagonal.
     """
-    return _PairLoss.apply(vectors, targets.to(vectors.device))
+    return _PairLoss.apply(vectors, send(targets, vectors.device))
 
 
 def opposite_half(pairs: int) -> Tensor:

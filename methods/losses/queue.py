@@ -4,6 +4,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
+from ..core.series import send
+
 
 class KeyQueue(nn.Module):
     """First in, first out. It starts with random keys that belong to no series."""
@@ -21,7 +23,7 @@ class KeyQueue(nn.Module):
     def forward(self, queries: Tensor, keys: Tensor, owners: Tensor, temperature: float) -> Tensor:
         """The loss of telling each query's key from those in the queue, which it then joins."""
         queries, keys = F.normalize(queries, dim=1), F.normalize(keys.detach(), dim=1)
-        owners = owners.to(keys.device)
+        owners = send(owners, keys.device)
         earlier = self.keys, self.owners
         size = len(self.keys)
         self.keys = torch.cat([keys, self.keys])[:size]

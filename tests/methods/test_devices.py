@@ -1,4 +1,4 @@
-"""Without a GPU: no method mixes CPU tensors with those of its training device."""
+"""Without a GPU: a step stays on its training device, and never waits for it."""
 
 import pytest
 import torch
@@ -15,27 +15,34 @@ aten = torch.ops.aten
 META = torch.device("meta")
 
 
-class LikeCuda(TorchDispatchMode):
-    """Holds the `meta` device to CUDA's rule: only scalars and indices may come from the CPU."""
+class NeverWaits(TorchDispatchMode):
+    """Only scalars may meet `meta` tensors from the CPU, and no copy may block.
+
+    Reading a value back needs no rule: `meta` tensors have none, and raise.
+    """
 
     def __torch_dispatch__(self, func, types, args=(), kwargs=None):
         kwargs = kwargs or {}
-        if func is aten._to_copy.default and kwargs.get("device") == torch.device("cpu"):
-            return torch.ones(args[0].shape, dtype=kwargs.get("dtype", args[0].dtype))
-        if func is aten._local_scalar_dense.default and args[0].is_meta:
-            return 3
-        checked = (args, kwargs)
-        if func.overloadpacket in (aten.index, aten.index_put, aten.index_put_) and args[0].is_meta:
-            checked = args[0], args[2:]
-        tensors = [leaf for leaf in tree_leaves(checked) if isinstance(leaf, torch.Tensor)]
+        if func is aten._to_copy.default and args[0].is_cpu and kwargs.get("device") == META:
+            assert kwargs.get("non_blocking"), "a copy blocks"
+        tensors = [leaf for leaf in tree_leaves((args, kwargs)) if isinstance(leaf, torch.Tensor)]
         devices = {tensor.device for tensor in tensors if tensor.ndim or tensor.is_meta}
-        assert len(devices) < 2 or func is aten.copy_.default, f"{func} mixes devices"
+        assert len(devices) < 2, f"{func} mixes devices"
         return func(*args, **kwargs)
 
 
-def test_the_rule_is_enforced():
-    with LikeCuda(), pytest.raises(AssertionError, match="mixes devices"):
-        torch.ones(3, device=META).index_select(0, torch.arange(2))
+@pytest.mark.parametrize(
+    ("misstep", "message"),
+    [
+        (lambda values: values[torch.arange(2)], "mixes devices"),
+        (lambda values: torch.ones(3).to(values.device), "a copy blocks"),
+        (lambda values: values.sum().item(), "meta"),
+        (lambda values: values.cpu(), "meta"),
+    ],
+)
+def test_the_rule_is_enforced(misstep, message):
+    with NeverWaits(), pytest.raises((AssertionError, RuntimeError), match=message):
+        misstep(torch.ones(3, device=META))
 
 
 EVERY_AUGMENTATION = f"simclr:augment={'+'.join(AUGMENTATIONS)}+jitter/scale"
@@ -49,7 +56,8 @@ def test_a_step_and_an_encoding_stay_on_the_device(name):
     values[0, 9:] = float("nan")
     training = job(name, labelled(values), device=META)
     model = training.start()
-    with LikeCuda():
+    with NeverWaits():
         batch = next(batches(training.series, 4, training.recipe, 0))
         model.loss(batch).backward()
+        model.after_step(0.5)
         assert model.eval().represent(batch).is_meta
