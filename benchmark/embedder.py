@@ -25,11 +25,11 @@ def _padded(series: Collection) -> np.ndarray:
         np.asarray(one, dtype=float)
         for one in (series if isinstance(series, Sequence) else np.asarray(series))
     ]
-    arrays = [one[:, None] if one.ndim == 1 else one for one in arrays]
+    arrays = [one[:, None] if one.ndim == 1 else one.T for one in arrays]
     if not arrays or any(one.ndim != 2 or not one.size for one in arrays):
-        raise UsageError("give (series, time), (series, time, channels) or a list of such series")
+        raise UsageError("give (series, time), (series, channels, time) or a list of such series")
     if len({one.shape[1] for one in arrays}) > 1:
-        raise UsageError("the series differ in their number of channels; time is the first axis")
+        raise UsageError("the series differ in their number of channels; time is the last axis")
     if any(np.isinf(one).any() for one in arrays):
         raise UsageError("the series hold infinity; mark a gap with NaN")
     return stacked(arrays)
@@ -38,7 +38,7 @@ def _padded(series: Collection) -> np.ndarray:
 class Embedder(TransformerMixin, BaseEstimator):
     """Pretrains as the benchmark does on whole series, and embeds with the frozen result.
 
-    Input is (series, time), (series, time, channels) or a list of series of any lengths. NaN
+    Input is (series, time), (series, channels, time) or a list of series of any lengths. NaN
     marks a gap. Each channel is z-scored with what `fit` saw.
     """
 
@@ -82,6 +82,6 @@ class Embedder(TransformerMixin, BaseEstimator):
         return features.series(values)
 
     def transform_steps(self, series: np.ndarray) -> np.ndarray:
-        """(time, features) for one series, each row from that timestamp and the 200 before it."""
+        """(time, features) for one (channels, time) series, each from its last 201 steps."""
         features, values = self._ready([series])
         return features.steps(values[0])

@@ -10,12 +10,11 @@ from torch import Tensor
 from ...methods.core.control import Forecaster
 from ...methods.core.kernels import product
 from ..features import Features
-from ..views.forecasting import CHANNELS, Tracks
+from ..views.forecasting import CHANNELS, LOOK_BACK, Tracks
 from .base import Outcome, Protocol
 from .forecasting import Forecast, filled_targets, futures, naive, require_room, score, slices
 from .moments import Moments, moments_by_horizon
 
-LOOK_BACK = 336
 # Penalties for each training pair; the embedding's apply to standardised features.
 WINDOW_PENALTIES = (1e-4, 1e-3, 1e-2, 0.1, 1.0, 10.0)
 EMBEDDING_PENALTIES = (math.inf, 100.0, 10.0, 1.0, 0.1, 0.01, 1e-3)

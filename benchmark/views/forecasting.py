@@ -6,7 +6,10 @@ import numpy as np
 import pandas as pd
 
 from ...datasets.tasks import Forecasting
-from .base import Scaler, View, ViewKind, differenced
+from .base import Scaler, View, ViewKind
+
+LOOK_BACK = 336
+"""The raw rows that a channel-by-channel forecast reads, as in PatchTST."""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,9 +49,10 @@ def _with_calendar(data: Forecasting, values: np.ndarray) -> Tracks:
 
 
 def _channels(data: Forecasting) -> Tracks:
-    inputs, targets = (
-        _scaled(data, v).T[..., None] for v in (differenced(data.values), data.values)
-    )
+    # Like differencing, this drops the level and is the same in every window. It also keeps the
+    # slow movements that long horizons need, and so had the lower validation error.
+    recent = pd.DataFrame(data.values).rolling(LOOK_BACK, min_periods=1).mean().to_numpy()
+    inputs, targets = (_scaled(data, v).T[..., None] for v in (data.values - recent, data.values))
     return _tracks(data, np.ascontiguousarray(inputs), targets, 0)
 
 

@@ -119,13 +119,13 @@ def test_minirocket_is_aeons():
 
 def test_embedder_gives_the_benchmarks_embeddings():
     values = waves(20, 32).astype(float)
+    view, values = labelled(values), values.mT
     embedder = Embedder("simclr", "2steps", device="cpu").fit(values)
-    view = labelled(values)
     expected = Features(job("simclr", view).run()[0], CPU).series(view.unlabelled)
     np.testing.assert_array_equal(embedder.transform(values), expected)
     np.testing.assert_allclose(
-        embedder.transform([values[0], values[1, :9]])[0], expected[0], atol=1e-5
+        embedder.transform([values[0], values[1, :, :9]])[0], expected[0], atol=1e-5
     )
     assert embedder.transform_steps(values[0]).shape == (32, 320)
     with pytest.raises(UsageError, match="fitted on 2 channels"):
-        embedder.transform(values[..., 0])
+        embedder.transform(values[:, 0])

@@ -113,3 +113,11 @@ def test_a_few_gaps_barely_move_the_error(name):
     views = [protocol.view.build(forecasting(values)) for values in (VALUES, gappy)]
     clean, found = (protocol.evaluate(untrained(view), view).metrics["mse"] for view in views)
     assert found == pytest.approx(clean, rel=0.25)
+
+
+def test_ltsfs_encoder_reads_each_value_less_its_trailing_mean():
+    recent = np.stack([VALUES[max(0, t - 335) : t + 1].mean(0) for t in range(1000)])
+    expected = VALUES - recent
+    expected = (expected - expected[:600].mean(0)) / expected[:600].std(0)
+    found = CHANNELS.build(forecasting(VALUES)).inputs[..., 0].T
+    np.testing.assert_allclose(found, expected, atol=1e-5)
