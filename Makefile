@@ -2,13 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n 2 --dist loadgroup
 
-.PHONY: install run test test-slow test-all lint speed
+.PHONY: install run test test-slow test-all lint bench
 
 install: .venv/installed
 
 .venv/installed: pyproject.toml constraints.txt
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[tsai,dev]"
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable ".[cluster,tsai,dev]"
 	touch $@
 
 run: install
@@ -30,5 +30,5 @@ lint: install
 	ln -sfn $(CURDIR)/benchmark $(CURDIR)/datasets $(CURDIR)/methods .venv/typed/twinbench/
 	cd .venv/typed && ../bin/mypy --config-file ../../pyproject.toml -p twinbench
 
-speed: install
+bench: install
 	$(BIN)/pytest tests/speed/test_*.py --benchmark-columns=mean,rounds --benchmark-sort=name

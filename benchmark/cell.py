@@ -6,8 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from ..datasets import Source
 from .fingerprint import digest, source_hash
+from .inspection import Data
 from .pretraining import Setup
 from .protocols import all_protocols
 from .registry import CONTROLS, Choice
@@ -29,15 +29,6 @@ def training_code(protocol: str) -> str:
 
 def evaluation_code(protocol: str) -> str:
     return _code_behind(_HERE / "collapse.py", all_protocols()[protocol].evaluate)
-
-
-@dataclass(frozen=True)
-class Data:
-    source: Source
-    hash: str
-    caveat: str
-    size: int
-    """Training values, a rough measure of how long its cells take."""
 
 
 @dataclass(frozen=True)

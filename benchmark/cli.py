@@ -27,6 +27,13 @@ def _count(text: str) -> int:
     return int(text)
 
 
+def _shard(text: str) -> tuple[int, int]:
+    index, _, count = text.partition("/")
+    if not (index.isdecimal() and count.isdecimal() and 0 <= int(index) <= int(count) > 0):
+        raise argparse.ArgumentTypeError("write it like 3/8, counting from 1 or from 0")
+    return int(index), int(count)
+
+
 def _gibibytes(text: str) -> float:
     if not text.replace(".", "", 1).isdecimal() or not float(text):
         raise argparse.ArgumentTypeError("give a number of GiB, such as 8")
@@ -64,7 +71,10 @@ def _parsers() -> dict[str, argparse.ArgumentParser]:
     add("--budget", help="200steps (the default), 60s, 5e12flops or paper")
     add("--precision", choices=["fp32", "bf16"], default="fp32", help="of the encoder in training")
     add("--gpu-memory", type=_gibibytes, metavar="GIB", help="fail a cell that needs more")
-    add("--workers", type=_count, metavar="N", help="default: one for each core or GPU")
+    place = run.add_mutually_exclusive_group().add_argument
+    place("--workers", type=_count, metavar="N", help="default: one for each core or GPU")
+    place("--scheduler", metavar="ADDRESS", help="run the cells on this Dask cluster")
+    add("--shard", type=_shard, default=(0, 1), metavar="i/n", help="run one of n equal parts")
     add("--available", action="store_true", help="download nothing; run the data sets present")
     add("--dry-run", action="store_true", help="list cells to run, cells done and missing data")
     listing.add_argument("what", nargs="?", help="one of these, or a suite for its data sets")

@@ -1,8 +1,10 @@
 """What each command of the command line does."""
 
 import dataclasses
+import functools
 from argparse import Namespace
 from collections.abc import Callable
+from contextlib import closing
 
 from rich.console import Console
 from rich.progress import (
@@ -17,33 +19,34 @@ from rich.progress import (
 from . import machine, reports, tracking
 from .cell import Cell
 from .checks import run_checks
+from .cluster import Cluster
 from .errors import UsageError
 from .fingerprint import digest
+from .inspection import remembered
 from .listing import listing
-from .plan import Plan, Request, make_plan, make_setup, missing_message
+from .plan import Request, make_plan, make_setup, missing_message
 from .registry import choose
 from .replay import rerun
 from .store import Record, Store, read_record
-from .workers import assign_devices, run_cells
+from .workers import Workers
 
 # Names come from users, so nothing printed is read as markup.
 out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
 err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 
-def _dry_run(plan: Plan, waiting: list[Cell]) -> None:
+def _dry_run(cells: list[Cell], waiting: list[Cell], missing: list[str]) -> None:
     to_run = set(map(id, waiting))
-    for cell in plan.cells:
+    for cell in cells:
         state = "to run" if id(cell) in to_run else "done"
         out.print(f"{state:6}  {cell}  ({', '.join(cell.protocols)})")
-    if plan.missing:
-        out.print(missing_message(plan.missing))
-    done = len(plan.cells) - len(waiting)
-    out.print(f"{len(waiting)} cells to run, {done} done, {len(plan.missing)} data sets missing")
+    if missing:
+        out.print(missing_message(missing))
+    done = len(cells) - len(waiting)
+    out.print(f"{len(waiting)} cells to run, {done} done, {len(missing)} data sets missing")
 
 
-def _run_with_progress(cells: list[Cell], store: Store, options: Namespace) -> None:
-    devices = assign_devices(machine.devices(options.device), options.workers, cells[0].setup)
+def _run_with_progress(runner: Workers | Cluster, cells: list[Cell], store: Store) -> None:
     columns = BarColumn(20), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn()
     running = TextColumn("left  {task.description}", markup=False)
     with Progress(*columns, running, console=err, transient=True, speed_estimate_period=1e9) as bar:
@@ -52,7 +55,7 @@ def _run_with_progress(cells: list[Cell], store: Store, options: Namespace) -> N
         def show(active: list[Cell]) -> None:
             bar.update(task, description="; ".join(map(str, active)))
 
-        for number, cell in enumerate(run_cells(cells, store, devices, show), 1):
+        for number, cell in enumerate(runner.run(cells, store, show), 1):
             bar.advance(task)
             if not err.is_terminal:
                 left = _time_left(bar.tasks[0].time_remaining)
@@ -63,9 +66,9 @@ def _time_left(seconds: float | None) -> str:
     return f"; about {seconds // 60:.0f} min {seconds % 60:.0f} s left" if seconds else ""
 
 
-def _publish(store: Store) -> None:
-    out.print(reports.publish(store))
-    err.print(tracking.mirror(store))
+def _publish(store: Store, afresh: bool) -> None:
+    out.print(reports.publish(store, afresh))
+    err.print(tracking.mirror(store, afresh))
 
 
 def _failures(records: list[Record]) -> list[str]:
@@ -74,24 +77,37 @@ def _failures(records: list[Record]) -> list[str]:
     return list(dict.fromkeys(lines))
 
 
+def _runner(options: Namespace) -> Workers | Cluster:
+    if options.scheduler:
+        return Cluster(options.scheduler, options.device, err.print)
+    return Workers(options.device, options.workers)
+
+
 def run(options: Namespace) -> int:
     request = Request(**{f.name: getattr(options, f.name) for f in dataclasses.fields(Request)})
-    device = machine.device_name(machine.devices(options.device)[0])
-    plan, store = make_plan(request, device, options.dry_run, err.print), Store(options.out)
-    waiting = [c for c in plan.cells if not all(store.is_done(c.head(p)) for p in c.protocols)]
-    if options.dry_run:
-        _dry_run(plan, waiting)
-        return 0
-    heads = [cell.head(protocol) for cell in plan.cells for protocol in cell.protocols]
-    keys = [head["key"] for head in heads]
-    store.note_request(digest(plan.suite, sorted(keys)), plan.suite, keys)
-    err.print(f"{len(waiting)} cells to run, {len(plan.cells) - len(waiting)} already done")
-    if waiting:
-        _run_with_progress(waiting, store, options)
-    records = [record for head in heads if (record := read_record(store.record_path(head)))]
-    reports.show([record | {"suite": plan.suite} for record in records], out)
-    _publish(store)
-    failures = _failures(records)
+    store = Store(options.out)
+    inspect = functools.partial(remembered, store=store, may_write=not options.dry_run)
+    with closing(_runner(options)) as runner:
+        plan = make_plan(request, runner.device_name, options.dry_run, err.print, inspect)
+        heads = {id(cell): list(map(cell.head, cell.protocols)) for cell in plan.cells}
+        own = plan.shard(*options.shard)
+        waiting = [cell for cell in own if store.waiting(heads[id(cell)])]
+        if options.dry_run:
+            _dry_run(own, waiting, plan.missing)
+            return 0
+        keys = [head["key"] for cell in plan.cells for head in heads[id(cell)]]
+        store.note_request(digest(plan.suite, sorted(keys)), plan.suite, keys)
+        err.print(f"{len(waiting)} cells to run, {len(own) - len(waiting)} already done")
+        if waiting:
+            _run_with_progress(runner, waiting, store)
+
+    def records(cells: list[Cell]) -> list[Record]:
+        found = (store.read(head) for cell in cells for head in heads[id(cell)])
+        return [record | {"suite": plan.suite} for record in found if record]
+
+    reports.show(records(plan.cells), out)
+    _publish(store, afresh=False)
+    failures = _failures(records(own))
     if failures:
         err.print("\n".join([*failures, "The same command retries what failed."]))
     return 1 if failures else 0
@@ -105,7 +121,7 @@ def report(options: Namespace) -> int:
             f"{store.folder / 'runs'} holds no records; name a run's folder with --out"
         )
     reports.show(records, out)
-    _publish(store)
+    _publish(store, afresh=True)
     return 0
 
 

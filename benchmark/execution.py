@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from .. import datasets
 from ..methods import Method, Series
 from ..methods.core.control import Control, FeatureControl
 from . import collapse, machine
 from .budget import Clock
-from .cell import Cell, Data
+from .cell import Cell
 from .errors import UsageError, describe
 from .features import Features
+from .inspection import Data
 from .pretraining import Pretraining
 from .protocols import all_protocols
 from .seeding import seeded, stream_seed
@@ -30,13 +30,12 @@ DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 @functools.lru_cache(maxsize=1)
 def _view(kind: ViewKind, data: tuple[Data, ...]) -> View:
-    loaded = [datasets.load(one.source) for one in data]
-    if [one.digest() for one in loaded] != [one.hash for one in data]:
-        raise UsageError("the data changed after this run began; run the command again")
-    return kind.build(*loaded)
+    return kind.build(*(one.load() for one in data))
 
 
-def _training(spent: Spent, config: dict[str, Any], device: torch.device) -> Record:
+def _training(
+    spent: Spent, config: dict[str, Any], device: torch.device, company: machine.Company
+) -> Record:
     """The part of a record that is known when training ends."""
     totals = dict(vars(spent))
     return {
@@ -46,23 +45,31 @@ def _training(spent: Spent, config: dict[str, Any], device: torch.device) -> Rec
         "projection": collapse.of_projections(totals.pop("projections")),
         "spent": totals | {"peak_memory_bytes": machine.peak_memory(device)},
         "trained_on": machine.device_name(device),
+        "shared_with": company.read(),
     }
 
 
-def _control(kind: type[Control], cell: Cell, view: View) -> tuple[Features | Control, Record]:
+def _control(
+    kind: type[Control], cell: Cell, view: View, company: machine.Company
+) -> tuple[Features | Control, Record]:
     cpu = torch.device("cpu")
     control = kind(stream_seed(cell.seed, "control"))
     if not isinstance(control, FeatureControl):
-        return control, _training(Spent(), {}, cpu) | {"embedding": None}
+        return control, _training(Spent(), {}, cpu, company) | {"embedding": None}
     clock = Clock(cpu)
     control.fit(Series.padded(torch.from_numpy(view.unlabelled)), cell.view.name, view.covariates)
-    training = _training(Spent(seconds=clock.read()), {}, cpu)
+    training = _training(Spent(seconds=clock.read()), {}, cpu, company)
     sample = collapse.sample(Features(control, cpu), view)
     return Features(control, cpu), training | {"embedding": collapse.of_embeddings(sample, sample)}
 
 
 def _network(
-    job: Pretraining, cell: Cell, view: View, store: Store, replay: Sequence[float] | None
+    job: Pretraining,
+    cell: Cell,
+    view: View,
+    store: Store,
+    company: machine.Company,
+    replay: Sequence[float] | None,
 ) -> tuple[Features, Record]:
     def sample(model: Method) -> np.ndarray:
         with seeded(cell.seed, "control", job.device):
@@ -75,7 +82,8 @@ def _network(
         trained, spent = job.run(replay)
         if cell.timed_on:
             machine.require_sole_use(job.device)
-        stored = probed_part(trained).state_dict(), _training(spent, job.resolved(), job.device)
+        training = _training(spent, job.resolved(), job.device, company)
+        stored = probed_part(trained).state_dict(), training
         trained_sample = None if trained.reads_encoder else sample(trained)
         store.write_encoder(cell.key, *stored)
     # Probes always read the stored weights, so a resumed run cannot differ from a fresh one.
@@ -100,7 +108,7 @@ def _throughput(training: Record, subject: Features | Control) -> dict[str, floa
     return rates
 
 
-def failure(cell: Cell, error: BaseException) -> Record:
+def _failure(cell: Cell, error: BaseException) -> Record:
     """The part of a record that tells why there is no score. A full disk ends the run instead."""
     if isinstance(error, OSError) and error.errno in DISK_FULL:
         raise error
@@ -111,10 +119,20 @@ def failure(cell: Cell, error: BaseException) -> Record:
     return {"status": "failed", "error": cause, "traceback": traceback.format_exception(error)}
 
 
+def record_failure(cell: Cell, store: Store, error: BaseException, **environment: Any) -> None:
+    for head in store.waiting(map(cell.head, cell.protocols)):
+        store.write(head | environment | _failure(cell, error))
+
+
 def run_cell(
-    cell: Cell, store: Store, device: torch.device, replay: Sequence[float] | None = None
+    cell: Cell,
+    store: Store,
+    device: torch.device,
+    workers: int = 1,
+    replay: Sequence[float] | None = None,
 ) -> None:
-    heads = [head for head in map(cell.head, cell.protocols) if not store.is_done(head)]
+    """`workers` is how many this run has on this machine."""
+    heads = store.waiting(map(cell.head, cell.protocols))
     if not heads:
         return
     environment = machine.environment(device)
@@ -124,28 +142,32 @@ def run_cell(
             raise UsageError("its code changed after this run began; run the command again")
         view = _view(cell.view, cell.data)
         machine.reset_peak_memory(device)
+        company = machine.Company(workers)
         subject: Features | Control
         if issubclass(kind, Control):
-            subject, training = _control(kind, cell, view)
+            subject, training = _control(kind, cell, view, company)
         else:
             job = Pretraining(
                 kind, cell.entrant.choice.settings, view, cell.setup, cell.seed, device
             )
-            subject, training = _network(job, cell, view, store, replay)
+            subject, training = _network(job, cell, view, store, company, replay)
         training["collapsed"] = collapse.verdict(training["embedding"], training["projection"])
     except (Exception, SystemExit) as error:
-        for head in heads:
-            store.write(head | environment | failure(cell, error))
+        record_failure(cell, store, error, **environment)
         return
     for head in heads:
-        clock = Clock(device)
+        clock, company = Clock(device), machine.Company(workers)
         try:
             with seeded(cell.seed, "control", device):
                 outcome = all_protocols()[head["protocol"]].evaluate(subject, view)
-            evaluation = {"seconds": clock.read(), "peak_memory_bytes": machine.peak_memory(device)}
+            evaluation = {
+                "seconds": clock.read(),
+                "peak_memory_bytes": machine.peak_memory(device),
+                "shared_with": company.read(),
+            }
             measured = {"throughput": _throughput(training, subject), "evaluation": evaluation}
             store.write(
                 head | {"status": "done"} | asdict(outcome) | measured | training | environment
             )
         except Exception as error:
-            store.write(head | environment | failure(cell, error))
+            store.write(head | environment | _failure(cell, error))

@@ -60,8 +60,8 @@ def _read(path: Path) -> tuple[str, list[Path]]:
 _read_once = functools.cache(_read)
 
 
-def source_hash(files: Iterable[Path]) -> str:
-    """Covers these files and all that they import from twinbench or the researcher's own code."""
+def file_hashes(files: Iterable[Path]) -> dict[Path, str]:
+    """These files and all that they import from twinbench or the researcher's own code."""
     hashes: dict[Path, str] = {}
     waiting = [file.resolve() for file in files]
     while waiting:
@@ -69,4 +69,8 @@ def source_hash(files: Iterable[Path]) -> str:
         if path not in hashes:
             hashes[path], imported = (_read_once if is_twinbench(path) else _read)(path)
             waiting += [file for file in imported if file not in _GATHERERS]
-    return digest(sorted(hashes.values()))
+    return hashes
+
+
+def source_hash(files: Iterable[Path]) -> str:
+    return digest(sorted(file_hashes(files).values()))

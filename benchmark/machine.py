@@ -5,6 +5,7 @@ import functools
 import os
 import platform
 import subprocess
+import time
 from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
@@ -23,8 +24,39 @@ _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 
 
 def cores() -> int:
-    usable = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(usable or 1, psutil.cpu_count(logical=False) or 1)
+    """Physical cores, within this process's affinity and its container's quota."""
+    import joblib
+
+    return min(joblib.cpu_count(), psutil.cpu_count(logical=False) or 1)
+
+
+def free_memory() -> int:
+    """Bytes, within the limits of this process's control groups, as a batch job has them."""
+    limits = [psutil.virtual_memory().available]
+    with suppress(OSError, IndexError):
+        group = Path(Path("/proc/self/cgroup").read_text().split("0::")[1].strip())
+        for folder in (group, *group.parents):
+            with suppress(OSError, ValueError):
+                limits.append(int(Path(f"/sys/fs/cgroup{folder}/memory.max").read_text()))
+    return min(limits)
+
+
+class Company:
+    """What else has used the machine since this was made, and so may have lowered a rate."""
+
+    def __init__(self, workers: int) -> None:
+        self.workers, self.start, self.others = workers, time.perf_counter(), self._others()
+
+    @staticmethod
+    def _others() -> float:
+        spent = psutil.cpu_times()
+        return spent.user + spent.system + getattr(spent, "nice", 0) - time.process_time()
+
+    def read(self) -> dict[str, float]:
+        # The system counts in ticks of 10 ms, too coarse for a shorter span than this.
+        seconds = max(time.perf_counter() - self.start, 0.1)
+        busy = max(0.0, self._others() - self.others) / seconds
+        return {"workers": self.workers, "other_busy_cores": round(busy, 1)}
 
 
 def devices(name: str) -> list[torch.device]:
@@ -37,9 +69,21 @@ def devices(name: str) -> list[torch.device]:
     return [torch.device(device) for device in options[name.lower()]]
 
 
+def require_gpu_for_cap(device: torch.device, gpu_memory: float | None) -> None:
+    if gpu_memory and device.type != "cuda":
+        raise UsageError("--gpu-memory caps a GPU, and this run is on the CPU")
+
+
+def limit_threads_of_later_libraries() -> None:
+    """For libraries that this process or its children have yet to load."""
+    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
+        os.environ[name] = "1"
+
+
 def dedicate(device: torch.device, gpu_memory: float | None = None) -> None:
     """Set up a process that does nothing but run cells."""
     # One thread, so that sums have one order however many workers there are.
+    limit_threads_of_later_libraries()
     torch.set_num_threads(1)
     threadpoolctl.threadpool_limits(1)
     torch.set_flush_denormal(True)
@@ -47,14 +91,15 @@ def dedicate(device: torch.device, gpu_memory: float | None = None) -> None:
         # Keep freed memory, or every step pays a page fault for each page of its activations.
         _GLIBC.mallopt(_M_TRIM_THRESHOLD, 2**31 - 1)
         _GLIBC.mallopt(_M_MMAP_MAX, 0)
+    require_gpu_for_cap(device, gpu_memory)
     if device.type == "cuda":
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True, warn_only=True)
         torch.backends.cudnn.allow_tf32 = False
         torch.cuda.set_device(device)
-        if gpu_memory:
-            total = torch.cuda.get_device_properties(device).total_memory
-            torch.cuda.set_per_process_memory_fraction(min(1.0, gpu_memory * 2**30 / total), device)
+        total = torch.cuda.get_device_properties(device).total_memory
+        share = min(1.0, gpu_memory * 2**30 / total) if gpu_memory else 1.0
+        torch.cuda.set_per_process_memory_fraction(share, device)
         # Starting the context and cuBLAS is no method's work, so it happens before any clock.
         (torch.ones(8, 8, device=device) @ torch.ones(8, 8, device=device)).cpu()
 

@@ -5,14 +5,14 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-import numpy as np
-
 from .. import datasets
 from ..datasets import SUITES, DataError, Source
 from ..methods.encoders import BACKBONES, NEEDS_TSAI
 from .budget import Budget
-from .cell import Cell, Data, Entrant
+from .cell import Cell, Entrant
 from .errors import UsageError, known
+from .fingerprint import digest
+from .inspection import Data, inspect_data
 from .pretraining import Setup
 from .protocols import all_protocols
 from .protocols.base import Protocol
@@ -56,6 +56,13 @@ class Plan:
     setup: Setup
     cells: list[Cell]
     missing: list[str]
+
+    def shard(self, index: int, count: int) -> list[Cell]:
+        """Every `count`-th cell, whatever is done already. Index `count` is index 0 again."""
+        # Shuffled within each data set, or one shard could get all the cells of the slowest method.
+        dealt = sorted(self.cells, key=lambda c: (-c.data[0].work, digest(str(c), c.protocols)))
+        own = set(map(id, dealt[index % count :: count]))
+        return [cell for cell in self.cells if id(cell) in own]
 
 
 def _suite_and_sets(request: Request) -> tuple[str, list[str]]:
@@ -152,14 +159,13 @@ def _sources(
     return found
 
 
-def inspect_data(source: Source) -> Data:
-    """Reading every file now stops a run on a malformed one before anything trains."""
-    data = datasets.load(source)
-    size = data.train[0].size if isinstance(data, datasets.Classification) else np.iinfo("i4").max
-    return Data(source, data.digest(), data.caveat, size)
-
-
-def make_plan(request: Request, device: str, dry_run: bool, tell: Callable[[str], None]) -> Plan:
+def make_plan(
+    request: Request,
+    device_name: Callable[[], str] = str,
+    dry_run: bool = False,
+    tell: Callable[[str], None] = print,
+    inspect: Callable[[Source], Data] = inspect_data,
+) -> Plan:
     suite, names = _suite_and_sets(request)
     budget = request.budget or (DEMO_BUDGET if suite == "demo" else DEFAULT_BUDGET)
     setup = make_setup(budget, request.backbone, request.precision, request.gpu_memory)
@@ -170,15 +176,15 @@ def make_plan(request: Request, device: str, dry_run: bool, tell: Callable[[str]
     names = [name for name in names if _task(name) in tasks]
     others = [protocol.view.trains_on for protocol in protocols if protocol.view.trains_on]
     needed = list(dict.fromkeys(names + others))
-    data = {n: inspect_data(s) for n, s in _sources(needed, request, dry_run, tell).items()}
+    data = {n: inspect(s) for n, s in _sources(needed, request, dry_run, tell).items()}
     missing = [name for name in needed if name not in data]
     if not dry_run and (not data.keys() & names or set(others) & set(missing)):
         raise DataError(missing_message(missing))
 
     cells = []
-    timed_on = device if setup.budget.unit == "s" else None
-    # Long series first, so that no worker is left alone with one at the end.
-    for name in sorted((n for n in names if n in data), key=lambda n: -data[n].size):
+    timed_on = device_name() if setup.budget.unit == "s" else None
+    # Long cells first, so that no worker is left alone with one at the end.
+    for name in sorted((n for n in names if n in data), key=lambda n: -data[n].work):
         for view in dict.fromkeys(one.view for one in protocols if one.task == _task(name)):
             if view.trains_on in missing:
                 continue

@@ -10,7 +10,7 @@ from . import machine
 from .errors import UsageError
 from .execution import run_cell
 from .plan import Request, make_plan
-from .store import Record, Store, read_record
+from .store import Record, Store
 
 
 def rerun(record: Record, data_dir: Path | None, device: torch.device) -> Record:
@@ -27,7 +27,7 @@ def rerun(record: Record, data_dir: Path | None, device: torch.device) -> Record
         data_dir=data_dir,
         available=True,
     )
-    (cell,) = make_plan(request, "", dry_run=False, tell=print).cells
+    (cell,) = make_plan(request).cells
     cell = replace(cell, timed_on=None)
     head = cell.head(record["protocol"])
     if head["data_hash"] != record["data_hash"]:
@@ -35,7 +35,9 @@ def rerun(record: Record, data_dir: Path | None, device: torch.device) -> Record
     machine.dedicate(device)
     with tempfile.TemporaryDirectory() as folder:
         store = Store(Path(folder))
-        run_cell(cell, store, device, record["budget_shares"] if record["timed_on"] else None)
-        again = read_record(store.record_path(head))
+        run_cell(
+            cell, store, device, replay=record["budget_shares"] if record["timed_on"] else None
+        )
+        again = store.read(head)
     assert again
     return again

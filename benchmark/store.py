@@ -5,6 +5,7 @@ import os
 import re
 import time
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -54,6 +55,7 @@ def read_record(path: Path) -> Record | None:
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.expanduser().absolute()
+        self._done: dict[str, Record] = {}
 
     def lock(self, name: str) -> FileLock:
         """The system releases it when its process dies."""
@@ -64,21 +66,33 @@ class Store:
         name = file_name(*(head[part] for part in ("dataset", "method", "protocol", "seed", "key")))
         return self.folder / "runs" / f"{name}.json"
 
-    def is_done(self, head: Record) -> bool:
-        record = read_record(self.record_path(head))
-        return record is not None and record["status"] == "done"
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A worker gets the folder, and not the records read so far.
+        return Store, (self.folder,)
+
+    def _read(self, path: Path) -> Record | None:
+        """A finished record never changes, so it is parsed once."""
+        record = self._done.get(path.name) or read_record(path)
+        if record and record["status"] == "done":
+            self._done[path.name] = record
+        return record
+
+    def read(self, head: Record) -> Record | None:
+        return self._read(self.record_path(head))
+
+    def waiting(self, heads: Iterable[Record]) -> list[Record]:
+        """Those that have no finished record."""
+        return [head for head in heads if (self.read(head) or {}).get("status") != "done"]
 
     def write(self, record: Record) -> None:
         record = {"format": FORMAT, **record, "finished": time.time()}
         content = json.dumps(record, allow_nan=False, default=repr)
         write_atomically(self.record_path(record), content.encode())
-
-    def _read_all(self, name: str) -> list[Record]:
-        found = map(read_record, sorted((self.folder / name).glob("*.json")))
-        return [record for record in found if record]
+        self._done.pop(self.record_path(record).name, None)
 
     def records(self) -> list[Record]:
-        return list({record["key"]: record for record in self._read_all("runs")}.values())
+        found = map(self._read, sorted(self.folder.glob("runs/*.json"), key=str))
+        return list({record["key"]: record for record in found if record}.values())
 
     def note_request(self, name: str, suite: str, keys: list[str]) -> None:
         """Remember which records a command asked for: they may predate it, or its suite."""
@@ -86,9 +100,20 @@ class Store:
         write_atomically(self.folder / "requests" / f"{name}.json", json.dumps(request).encode())
 
     def requests(self) -> list[Record]:
-        return self._read_all("requests")
+        found = map(read_record, sorted(self.folder.glob("requests/*.json")))
+        return [request for request in found if request]
 
-    def _encoder_path(self, key: str) -> Path:
+    def remember(self, name: str, value: Any) -> None:
+        """Keep something that only saves time. Deleting `cache/` loses nothing."""
+        write_atomically(self.folder / "cache" / name, json.dumps(value).encode())
+
+    def recall(self, name: str) -> Any:
+        try:
+            return json.loads((self.folder / "cache" / name).read_bytes())
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def encoder_path(self, key: str) -> Path:
         return self.folder / "encoders" / f"{key}.safetensors"
 
     def write_encoder(self, key: str, weights: dict[str, Any], training: Record) -> None:
@@ -96,15 +121,15 @@ class Store:
 
         tensors = {name: weight.cpu().contiguous().clone() for name, weight in weights.items()}
         metadata = {"format": str(FORMAT), "training": json.dumps(training, default=repr)}
-        write_atomically(self._encoder_path(key), save(tensors, metadata))
+        write_atomically(self.encoder_path(key), save(tensors, metadata))
 
     def remove_encoder(self, key: str) -> None:
-        self._encoder_path(key).unlink()
+        self.encoder_path(key).unlink()
 
     def read_encoder(self, key: str) -> tuple[dict[str, Any], Record] | None:
         from safetensors import SafetensorError, safe_open
 
-        path = self._encoder_path(key)
+        path = self.encoder_path(key)
         try:
             with safe_open(path, "pt") as file:
                 metadata, names = file.metadata(), file.keys()

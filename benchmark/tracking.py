@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlsplit
 
+from .fingerprint import digest
 from .store import Record, Store
 
 EXPERIMENT = "twinbench"
@@ -45,12 +46,19 @@ def _embedded_store(path: Path) -> str:
     return _sqlite_uri(path)
 
 
-def _runs(client: Any, experiment: str) -> Iterator[Any]:
-    page = client.search_runs([experiment])
-    yield from page
-    while page.token:
-        page = client.search_runs([experiment], page_token=page.token)
+def _runs(client: Any, experiment: str, since: int) -> Iterator[Any]:
+    """Those that started at `since` or later, and any earlier one that did not finish."""
+    for query in (f"start_time >= {since}", f"start_time < {since} AND status != 'FINISHED'"):
+        page = client.search_runs([experiment], query)
         yield from page
+        while page.token:
+            page = client.search_runs([experiment], query, page_token=page.token)
+            yield from page
+
+
+def _start(record: Record) -> int:
+    seconds = sum(record.get(part, {}).get("seconds", 0) for part in ("spent", "evaluation"))
+    return int((record["finished"] - seconds) * 1000)
 
 
 def _numbers(record: Record) -> dict[str, float]:
@@ -72,17 +80,14 @@ def _log(client: Any, experiment: str, record: Record) -> None:
     from mlflow.entities import Metric, Param
 
     end = int(record["finished"] * 1000)
-    seconds = sum(record.get(part, {}).get("seconds", 0) for part in ("spent", "evaluation"))
     tags: dict[str, Any] = {
         _KEY_TAG: record["key"],
         **{n: record[n] for n in ("commit", "error", "collapsed") if n in record},
     }
-    for group in ("packages", "hardware"):
+    for group in ("packages", "hardware", "shared_with"):
         tags |= {f"{group}.{name}": value for name, value in record.get(group, {}).items()}
     name = f"{record['dataset']} {record['method']} {record['protocol']} seed {record['seed']}"
-    run = client.create_run(
-        experiment, end - int(seconds * 1000), {k: str(v) for k, v in tags.items()}, name
-    )
+    run = client.create_run(experiment, _start(record), {k: str(v) for k, v in tags.items()}, name)
     curve = record.get("loss_curve", [])
     steps = range(len(curve), 0, -max(1, math.ceil(len(curve) / _CURVE_POINTS)))
     metrics = [Metric(name, float(value), end, 0) for name, value in _numbers(record).items()]
@@ -96,7 +101,7 @@ def _status(record: Record) -> str:
     return "FINISHED" if record["status"] == "done" else "FAILED"
 
 
-def _feed(client: Any, records: list[Record], artifacts: str | None) -> int:
+def _feed(client: Any, records: list[Record], artifacts: str | None, since: int) -> int:
     found = client.get_experiment_by_name(EXPERIMENT)
     if found and found.lifecycle_stage == "deleted":
         client.restore_experiment(found.experiment_id)
@@ -105,7 +110,7 @@ def _feed(client: Any, records: list[Record], artifacts: str | None) -> int:
         # Otherwise the UI opens on its pages for language-model traces.
         client.set_experiment_tag(experiment, "mlflow.experimentKind", "custom_model_development")
     waiting = {record["key"]: record for record in records}
-    for run in list(_runs(client, experiment)):
+    for run in list(_runs(client, experiment, since)):
         record = waiting.get(run.data.tags.get(_KEY_TAG))
         if record and run.info.status == _status(record):
             del waiting[record["key"]]
@@ -117,16 +122,24 @@ def _feed(client: Any, records: list[Record], artifacts: str | None) -> int:
     return len(waiting)
 
 
-def mirror(store: Store) -> str:
-    """Add the records that MLflow lacks, and say what happened."""
+def mirror(store: Store, afresh: bool = True) -> str:
+    """Add the records that MLflow lacks, and say what happened.
+
+    Unless `afresh`, records that were mirrored before are taken to be there still.
+    """
     server, database = os.environ.get("MLFLOW_TRACKING_URI"), store.folder / "mlflow.db"
     # Without any password that the address holds.
     place = urlsplit(server).netloc.rpartition("@")[2] or server if server else database
-    records = store.records()
+    records, ledger, added = store.records(), f"mlflow-{digest(server)}", 0
     try:
         with store.lock("mlflow"):
-            artifacts = None if server else (store.folder / "mlartifacts").as_uri()
-            added = _feed(_client(server or _embedded_store(database)), records, artifacts)
+            trusted = not afresh and bool(server or database.exists())
+            mirrored = set(store.recall(ledger) or []) if trusted else set()
+            if new := [record for record in records if record["key"] not in mirrored]:
+                artifacts = None if server else (store.folder / "mlartifacts").as_uri()
+                client = _client(server or _embedded_store(database))
+                added = _feed(client, new, artifacts, min(map(_start, new)) if mirrored else 0)
+                store.remember(ledger, [r["key"] for r in records if r["status"] == "done"])
     except Exception as error:
         cause = re.sub(r"//\S*@", "//", " ".join(str(error).split()))[:160]
         return (

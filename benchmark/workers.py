@@ -10,37 +10,36 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import suppress
 
-import psutil
 import torch
 from filelock import Timeout
 
 from . import machine
 from .cell import Cell
 from .errors import UsageError
-from .execution import failure, run_cell
-from .pretraining import Setup
+from .execution import record_failure, run_cell
 from .store import Store
 
-_BYTES_PER_WORKER = 2 * 2**30
+# A worker needs this much for torch and a step, and this much for each value of its data.
+_BYTES_PER_WORKER, _BYTES_PER_VALUE = 2 * 2**30, 40
 
 
 def assign_devices(
-    devices: list[torch.device], workers: int | None, setup: Setup
+    devices: list[torch.device], workers: int | None, cells: list[Cell]
 ) -> list[torch.device]:
     """The device of each worker: by default one for each GPU, or each core that has memory."""
-    on_cpu = devices[0].type == "cpu"
-    if setup.gpu_memory and on_cpu:
-        raise UsageError("--gpu-memory caps a GPU, and this run is on the CPU")
-    unshared = machine.cores() if on_cpu else len(devices)
+    setup = cells[0].setup
+    machine.require_gpu_for_cap(devices[0], setup.gpu_memory)
+    unshared = machine.cores() if devices[0].type == "cpu" else len(devices)
     if workers is None:
-        workers = max(1, min(unshared, psutil.virtual_memory().available // _BYTES_PER_WORKER))
+        need = _BYTES_PER_WORKER + _BYTES_PER_VALUE * max(cell.data[0].values for cell in cells)
+        workers = max(1, min(unshared, machine.free_memory() // need))
     if setup.budget.unit == "s" and workers > unshared:
         raise UsageError(
             f"under a time budget workers cannot share a device; use at most {unshared}"
         )
     if setup.budget.unit == "s" and len(set(map(machine.device_name, devices))) > 1:
         raise UsageError("a time budget needs GPUs of one model; name one with --device")
-    return [devices[index % len(devices)] for index in range(workers)]
+    return [devices[index % len(devices)] for index in range(min(workers, len(cells)))]
 
 
 def _exit_with_parent() -> None:
@@ -56,44 +55,60 @@ def _set_up(device: torch.device, gpu_memory: float | None) -> None:
     machine.dedicate(device, gpu_memory)
 
 
-def _attempt(cell: Cell, store: Store, device: torch.device, patient: bool) -> bool:
+def _attempt(cell: Cell, store: Store, device: torch.device, workers: int, patient: bool) -> bool:
     """False if another run that shares the folder is on this cell just now."""
     with suppress(Timeout), store.lock(cell.key).acquire(timeout=-1 if patient else 0):
-        run_cell(cell, store, device)
+        run_cell(cell, store, device, workers)
         return True
     return False
 
 
 class _Worker:
-    def __init__(self, device: torch.device) -> None:
-        self.device = device
-        self.process: ProcessPoolExecutor | None = None
+    def __init__(self, device: torch.device, gpu_memory: float | None) -> None:
+        self.device, self.gpu_memory = device, gpu_memory
+        self.process = self._new_process()
 
-    def start(self, cell: Cell, store: Store, patient: bool) -> Future[bool]:
-        if self.process is None:
-            context, arguments = (
-                multiprocessing.get_context("spawn"),
-                (self.device, cell.setup.gpu_memory),
-            )
-            self.process = ProcessPoolExecutor(1, context, _set_up, arguments)
-        return self.process.submit(_attempt, cell, store, self.device, patient)
+    def _new_process(self) -> ProcessPoolExecutor:
+        context = multiprocessing.get_context("spawn")
+        return ProcessPoolExecutor(1, context, _set_up, (self.device, self.gpu_memory))
+
+    def start(self, cell: Cell, store: Store, workers: int, patient: bool) -> Future[bool]:
+        try:
+            return self.process.submit(_attempt, cell, store, self.device, workers, patient)
+        except BrokenProcessPool:
+            self.process = self._new_process()
+            return self.start(cell, store, workers, patient)
 
 
-def run_cells(
-    cells: list[Cell], store: Store, devices: list[torch.device], show: Callable[[list[Cell]], None]
-) -> Iterator[Cell]:
-    """Yield each cell as it ends, well or badly, and `show` those that are running."""
-    # Libraries that a worker loads later read their thread count from here.
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS"):
-        os.environ[name] = "1"
-    waiting = deque((cell, False) for cell in cells)
-    idle = [_Worker(device) for device in devices]
-    running: dict[Future[bool], tuple[_Worker, Cell]] = {}
-    try:
+class Workers:
+    """This machine's counterpart of `Cluster`."""
+
+    def __init__(self, device: str, count: int | None) -> None:
+        self.devices, self.count = machine.devices(device), count
+        self._all: list[_Worker] = []
+
+    def device_name(self) -> str:
+        return machine.device_name(self.devices[0])
+
+    def close(self) -> None:
+        for child in multiprocessing.active_children():
+            child.kill()
+        for worker in self._all:
+            worker.process.shutdown()
+
+    def run(
+        self, cells: list[Cell], store: Store, show: Callable[[list[Cell]], None]
+    ) -> Iterator[Cell]:
+        """Yield each cell as it ends, well or badly, and `show` those that are running."""
+        machine.limit_threads_of_later_libraries()
+        devices = assign_devices(self.devices, self.count, cells)
+        self._all = [_Worker(device, cells[0].setup.gpu_memory) for device in devices]
+        waiting, idle = deque((cell, False) for cell in cells), list(self._all)
+        running: dict[Future[bool], tuple[_Worker, Cell]] = {}
         while waiting or running:
             while waiting and idle:
                 worker, (cell, patient) = idle.pop(), waiting.popleft()
-                running[worker.start(cell, store, patient)] = worker, cell
+                running[worker.start(cell, store, len(devices), patient)] = worker, cell
             show([cell for _, cell in running.values()])
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 worker, cell = running.pop(future)
@@ -103,17 +118,6 @@ def run_cells(
                         waiting.append((cell, True))
                         continue
                 except BrokenProcessPool:
-                    worker.process = None
-                    died = UsageError(
-                        "its process died, most likely out of memory; try fewer --workers"
-                    )
-                    for head in map(cell.head, cell.protocols):
-                        if not store.is_done(head):
-                            store.write(head | failure(cell, died))
+                    cause = "its process died, most likely out of memory; try fewer --workers"
+                    record_failure(cell, store, UsageError(cause))
                 yield cell
-    finally:
-        for child in multiprocessing.active_children():
-            child.kill()
-        for worker in [*idle, *(worker for worker, _ in running.values())]:
-            if worker.process:
-                worker.process.shutdown()

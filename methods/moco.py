@@ -18,7 +18,7 @@ class MoCo(Method):
         final_momentum: float = 0.999
 
     def build(self) -> None:
-        # Max-pooled features start almost parallel; without normalisation they often stay so.
+        # Normalised for the same reason as SimCLR's.
         self.projector = mlp(self.encoder.width, 512, 128, batch_norm=True)
         self.key_encoder = frozen_copy(self.encoder)
         self.key_projector = frozen_copy(self.projector)

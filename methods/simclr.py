@@ -14,7 +14,8 @@ class SimCLR(Method):
         temperature: float = 0.2
 
     def build(self) -> None:
-        self.projector = mlp(self.encoder.width, 512, 128)
+        # Max-pooled features start almost parallel; without normalisation they often stay so.
+        self.projector = mlp(self.encoder.width, 512, 128, batch_norm=True)
 
     def loss(self, batch: Batch) -> Tensor:
         first, second = self.encoder.pooled(self.view(batch), self.view(batch))

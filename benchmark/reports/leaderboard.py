@@ -88,7 +88,11 @@ def _title(records: list[Record], present: set[str]) -> str:
 
 def _notes(done: list[Record], ranked: set[tuple[str, int]], left_out: set[str]) -> list[str]:
     seeds = ", ".join(map(str, sorted({seed for _, seed in ranked})))
-    notes = [f"Seeds: {seeds}. Rates are medians for one worker, in series or windows a second."]
+    workers = " or ".join(map(str, sorted({r["shared_with"]["workers"] for r in done}))) or 1
+    notes = [
+        f"Seeds: {seeds}. Rates are medians in series or windows a second, for one worker of "
+        f"{workers} on its machine."
+    ]
     if left_out:
         notes.append(
             f"Not ranked, as defaults were tuned on their series: {', '.join(sorted(left_out))}."

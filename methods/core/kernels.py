@@ -9,12 +9,17 @@ from torch import Tensor
 _HAS_ONEDNN = torch.backends.mkldnn.is_available() and hasattr(
     torch.ops.mkldnn, "_linear_pointwise"
 )
+_HAS_BF16 = _HAS_ONEDNN and torch.ops.mkldnn._is_mkldnn_bf16_supported()
 # Below this many multiply-adds, building a oneDNN kernel for a new shape costs more than it saves.
 _ONEDNN_FROM = 1 << 21
 
 
 def product(rows: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor:
     """`rows @ weight.T + bias` without gradients. oneDNN doubles MKL's speed on AMD processors."""
+    if rows.dtype == torch.bfloat16 and rows.is_cpu and not _HAS_BF16:
+        # The arithmetic of bf16 hardware, which sums in float32. torch's stand-in is far slower.
+        wide = product(rows.float(), weight.float(), None if bias is None else bias.float())
+        return wide.to(rows.dtype)
     large = len(rows) * weight.numel() >= _ONEDNN_FROM
     if large and _HAS_ONEDNN and rows.is_cpu and rows.dtype == torch.float32:
         # oneDNN has fast kernels for a dense weight or its transpose only.

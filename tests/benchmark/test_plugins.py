@@ -80,7 +80,7 @@ def only_cell(tmp_path, body):
     write_set(tmp_path)
     methods = [write(tmp_path, mine=HEAD + body)]
     request = Request(None, ["Toy"], methods, ["knn"], [0], "2steps", data_dir=tmp_path)
-    return make_plan(request, "", False, print).cells[0], Store(tmp_path / "out")
+    return make_plan(request).cells[0], Store(tmp_path / "out")
 
 
 def test_an_edit_during_a_run_is_never_stored_under_the_old_key(tmp_path):

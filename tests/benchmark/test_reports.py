@@ -117,7 +117,7 @@ def test_a_cut_record_is_not_done_and_a_newer_format_is_refused(tmp_path):
     path = store.record_path(record())
     text = path.read_text()
     path.write_text(text[:50])
-    assert not store.is_done(record())
+    assert store.waiting([record()]) == [record()]
     path.write_text(text.replace('"format": 1', '"format": 99'))
     with pytest.raises(UsageError, match="newer twinbench"):
         store.records()

@@ -81,6 +81,7 @@ def record(method="a", dataset="Adiac", seed=0, accuracy=0.5, **changes):
         "code": {"method": method, "training": "t", "evaluation": "e"},
         "metrics": dict.fromkeys(["accuracy", "balanced_accuracy", "macro_f1"], accuracy),
         "throughput": {"train_series_per_second": 1500.0},
+        "shared_with": {"workers": 2, "other_busy_cores": 1.0},
         "loss_curve": [3.0, 2.0, 1.5],
     } | changes
     return made | {"key": digest({k: v for k, v in made.items() if k not in ("status", "suite")})}

@@ -1,0 +1,69 @@
+"""Per-timestamp encoding, alone and with the ridge search of the forecasting protocol.
+
+The second needs ETTh1: name its folder in TWINBENCH_DATA, or have it in the cache.
+"""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+from building import CPU, job, labelled
+from peer import peer_of, sliding
+from ts2vec.tasks._eval_protocols import fit_ridge
+from ts2vec.tasks.forecasting import generate_pred_samples
+
+from twinbench import datasets
+from twinbench.benchmark.checks import waves
+from twinbench.benchmark.features import Features
+from twinbench.benchmark.protocols import all_protocols
+
+RESULTS = {}
+
+
+@pytest.mark.parametrize("side", ["peer", "ours"])
+def test_sliding_encode(side, timed):
+    values = waves(1, 4096, 8)
+    model, group = job("untrained", labelled(values)).run()[0], "4,096 trailing windows"
+    peer, features = peer_of(model.encoder), Features(model, CPU)
+    if side == "peer":
+        found = timed(group, side, lambda: sliding(peer, values[0]))
+    else:
+        found = timed(group, side, lambda: features.steps(values[0]), rounds=10)
+    np.testing.assert_allclose(found, RESULTS.setdefault(group, found), atol=1e-5)
+
+
+def peers_evaluation(peer, view):
+    data, errors = view.data, []
+    vectors = sliding(peer, view.inputs[0])[None]
+    splits = (
+        slice(data.train_end),
+        slice(data.train_end, data.validation_end),
+        slice(data.validation_end, None),
+    )
+    for horizon in data.horizons:
+        train, validation, (features, truth) = (
+            generate_pred_samples(vectors[:, split], view.targets[:, split], horizon, drop)
+            for split, drop in zip(splits, (200, 0, 0))
+        )
+        errors.append(((fit_ridge(*train, *validation).predict(features) - truth) ** 2).mean())
+    return np.mean(errors)
+
+
+@pytest.mark.filterwarnings("ignore::scipy.linalg.LinAlgWarning")
+@pytest.mark.parametrize("side", ["peer", "ours"])
+@pytest.mark.parametrize("name", ["ridge-uni", "ridge-multi"])
+def test_forecasting_evaluation(name, side, timed):
+    folder = os.environ.get("TWINBENCH_DATA")
+    if not (source := datasets.find("ETTh1", Path(folder) if folder else None)):
+        pytest.skip("ETTh1 is not here")
+    protocol, group = all_protocols()[name], f"ETTh1 {name}"
+    view = protocol.view.build(datasets.load(source))
+    model = job("untrained", view).run()[0]
+    if side == "peer":
+        found = timed(group, side, lambda: peers_evaluation(peer_of(model.encoder), view))
+    else:
+        found = timed(
+            group, side, lambda: protocol.evaluate(Features(model, CPU), view).metrics["mse"]
+        )
+    assert found == pytest.approx(RESULTS.setdefault(group, found), rel=0.01)
