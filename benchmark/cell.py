@@ -10,7 +10,7 @@ from .fingerprint import digest, source_hash
 from .inspection import Data
 from .pretraining import Setup
 from .protocols import all_protocols
-from .registry import CONTROLS, Choice
+from .registry import Choice
 from .store import Record
 
 _HERE = Path(__file__).parent
@@ -37,6 +37,7 @@ class Entrant:
     code: str
     defaults: dict[str, Any]
     note: str
+    family: str
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,9 @@ class Cell:
     seed: int
     protocols: tuple[str, ...]
     """They share one view."""
-    timed_on: str | None
-    """The device of a time budget: a second means something else on any other."""
+    timed_on: str | None = None
+    timed_workers: int | None = None
+    """A time budget's device and the workers on its machine: they decide what a second buys."""
 
     def __str__(self) -> str:
         return f"{self.data[0].source.name} {self.entrant.choice.label} seed {self.seed}"
@@ -64,7 +66,7 @@ class Cell:
         entrant, hashes = self.entrant, [data.hash for data in self.data]
         method = entrant.code, entrant.defaults, entrant.choice.settings
         harness = training_code(self.protocols[0]), self.view.name, asdict(self.setup)
-        return digest(hashes, method, harness, self.seed, self.timed_on)
+        return digest(hashes, method, harness, self.seed, self.timed_on, self.timed_workers)
 
     def head(self, name: str) -> Record:
         """What is known of a protocol's record before the cell runs."""
@@ -81,7 +83,7 @@ class Cell:
             "dataset": data.source.name,
             "view": protocol.view.name,
             "method": choice.label,
-            "control": choice.path is None and choice.name in CONTROLS,
+            "family": self.entrant.family,
             "note": self.entrant.note,
             "plugin": str(choice.path) if choice.path else None,
             "settings": choice.settings,
@@ -91,6 +93,7 @@ class Cell:
             "precision": self.setup.precision,
             "gpu_memory": self.setup.gpu_memory,
             "timed_on": self.timed_on,
+            "timed_workers": self.timed_workers,
             "protocol": name,
             "protocol_version": protocol.version,
             "data_hash": "+".join(one.hash for one in self.data),

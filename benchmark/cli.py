@@ -45,15 +45,16 @@ def _parsers() -> dict[str, argparse.ArgumentParser]:
         "run": "Pretrain, probe and rank self-supervised time-series methods.",
         "list": "List the suites, data sets, methods, protocols, backbones and augmentations.",
         "check": "Check a method against the contract, in under a minute.",
-        "report": "Write the scores, tables and figures of a folder of records, and mirror it.",
+        "report": "Write LaTeX, Markdown, CSV, figures and an HTML page from records.",
+        "gate": "Rerun a few quick cells, and fail if they have left their baseline.",
         "verify": "Rerun a record's cell from the record alone, and compare the scores.",
     }
     parsers = {
         name: argparse.ArgumentParser(f"twinbench {name}".removesuffix(" run"), description=text)
         for name, text in about.items()
     }
-    run, listing, check, report, verify = parsers.values()
-    run.epilog = "Other commands, each with its own --help: list, check, report, verify."
+    run, listing, check, report, gate, verify = parsers.values()
+    run.epilog = "Other commands, each with its own --help: list, check, report, gate, verify."
     add = run.add_argument
     add("--suite", metavar="NAME", help="demo (the default), ucr, uea, ett, nab, ...")
     add("--datasets", type=_names, default=[], metavar="A,B", help="default: the whole suite")
@@ -80,6 +81,19 @@ def _parsers() -> dict[str, argparse.ArgumentParser]:
     listing.add_argument("what", nargs="?", help="one of these, or a suite for its data sets")
     check.add_argument("method", help="path/to/mine.py or a built-in name, with any settings")
     verify.add_argument("record", type=Path, help="a file in runs/")
+    verify.add_argument("--plugin", metavar="FILE", help="the method's file, if it has moved")
+    add = report.add_argument
+    add("folders", type=Path, nargs="*", metavar="FOLDER", help="results to read, beside --out")
+    add("--methods", type=_names, metavar="a,b", help="only these in the tables")
+    add("--datasets", type=_names, metavar="A,B", help="likewise")
+    add("--seeds", type=_seeds, metavar="0,1", help="likewise")
+    add = gate.add_argument
+    add("--baseline", type=Path, metavar="DIR", help="default: that of the built-in methods")
+    add("--methods", type=_names, default=[], metavar="a,b", help="what a new baseline guards")
+    add("--workers", type=_count, metavar="N", help="default: one for each core or GPU")
+    add = gate.add_mutually_exclusive_group().add_argument
+    add("--seeds", type=_seeds, default=[0], metavar="0,1", help="each must pass; default: 0")
+    add("--update", action="store_true", help="measure the baseline afresh, on ten seeds")
     for parser in (run, check):
         parser.add_argument(
             "--backbone", default="dilated", help="dilated, causal, inception or fcn"
@@ -90,6 +104,7 @@ def _parsers() -> dict[str, argparse.ArgumentParser]:
         )
     for parser in (run, verify):
         parser.add_argument("--data-dir", type=Path, metavar="DIR", help="where your archives are")
+    for parser in (run, gate, verify):
         parser.add_argument("--device", default="auto", help="auto, cpu, cuda or cuda:N")
     return parsers
 

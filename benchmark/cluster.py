@@ -69,6 +69,10 @@ def _fill(order: _Order, *contents: Dataset) -> tuple[list[Record], bytes | None
         return store.records(), None if trained == order.encoder else trained
 
 
+def _host(worker: str) -> str:
+    return worker.rpartition(":")[0]
+
+
 def _as_it_is(content: Dataset) -> Dataset:
     return content
 
@@ -105,9 +109,10 @@ class Cluster:
             told = True
             time.sleep(_POLL_SECONDS)
 
-    def device_name(self) -> str:
-        self._workers()
-        return self.client.submit(_device_name, self.device, pure=False).result()
+    def timing(self) -> tuple[str, int]:
+        """A worker's device, and the most workers that share a machine."""
+        sharing = max(Counter(map(_host, self._workers())).values())
+        return self.client.submit(_device_name, self.device, pure=False).result(), sharing
 
     def _submit(self, work: Callable[..., Any], *inputs: Any, worker: str | None = None) -> Any:
         with warnings.catch_warnings(action="ignore"):  # Dask would warn of large inputs.
@@ -122,14 +127,13 @@ class Cluster:
         }
         heads = store.waiting(map(cell.head, cell.protocols))
         plugin, encoder = cell.entrant.choice.path, store.encoder_path(cell.key)
-        host = worker.rpartition(":")[0]
         order = _Order(
             replace(cell, protocols=tuple(head["protocol"] for head in heads) or cell.protocols),
             [head["key"] for head in heads or map(cell.head, cell.protocols)],
             self._parcel(plugin) if plugin else None,
             encoder.read_bytes() if encoder.exists() else None,
             self.device,
-            sum(other.rpartition(":")[0] == host for other in workers),
+            sum(_host(other) == _host(worker) for other in workers),
         )
         return self._submit(functools.partial(_fill, order), *self._data.values(), worker=worker)
 

@@ -2,37 +2,27 @@
 
 import dataclasses
 import functools
+import tempfile
 from argparse import Namespace
 from collections.abc import Callable
 from contextlib import closing
+from pathlib import Path
 
-from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TextColumn,
-    TimeElapsedColumn,
-    TimeRemainingColumn,
-)
+import pandas as pd
 
-from . import machine, reports, tracking
+from . import gate, machine, reports, tracking, verification
 from .cell import Cell
 from .checks import run_checks
 from .cluster import Cluster
-from .errors import UsageError
+from .console import err, out, run_with_progress
+from .errors import UsageError, known
 from .fingerprint import digest
 from .inspection import remembered
 from .listing import listing
 from .plan import Request, make_plan, make_setup, missing_message
-from .registry import choose
-from .replay import rerun
+from .registry import choose, choose_all
 from .store import Record, Store, read_record
 from .workers import Workers
-
-# Names come from users, so nothing printed is read as markup.
-out = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
-err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr=True)
 
 
 def _dry_run(cells: list[Cell], waiting: list[Cell], missing: list[str]) -> None:
@@ -44,31 +34,6 @@ def _dry_run(cells: list[Cell], waiting: list[Cell], missing: list[str]) -> None
         out.print(missing_message(missing))
     done = len(cells) - len(waiting)
     out.print(f"{len(waiting)} cells to run, {done} done, {len(missing)} data sets missing")
-
-
-def _run_with_progress(runner: Workers | Cluster, cells: list[Cell], store: Store) -> None:
-    columns = BarColumn(20), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn()
-    running = TextColumn("left  {task.description}", markup=False)
-    with Progress(*columns, running, console=err, transient=True, speed_estimate_period=1e9) as bar:
-        task = bar.add_task("", total=len(cells))
-
-        def show(active: list[Cell]) -> None:
-            bar.update(task, description="; ".join(map(str, active)))
-
-        for number, cell in enumerate(runner.run(cells, store, show), 1):
-            bar.advance(task)
-            if not err.is_terminal:
-                left = _time_left(bar.tasks[0].time_remaining)
-                err.print(f"[{number}/{len(cells)}] {cell}{left}")
-
-
-def _time_left(seconds: float | None) -> str:
-    return f"; about {seconds // 60:.0f} min {seconds % 60:.0f} s left" if seconds else ""
-
-
-def _publish(store: Store, afresh: bool) -> None:
-    out.print(reports.publish(store, afresh))
-    err.print(tracking.mirror(store, afresh))
 
 
 def _failures(records: list[Record]) -> list[str]:
@@ -88,7 +53,7 @@ def run(options: Namespace) -> int:
     store = Store(options.out)
     inspect = functools.partial(remembered, store=store, may_write=not options.dry_run)
     with closing(_runner(options)) as runner:
-        plan = make_plan(request, runner.device_name, options.dry_run, err.print, inspect)
+        plan = make_plan(request, runner.timing, options.dry_run, err.print, inspect)
         heads = {id(cell): list(map(cell.head, cell.protocols)) for cell in plan.cells}
         own = plan.shard(*options.shard)
         waiting = [cell for cell in own if store.waiting(heads[id(cell)])]
@@ -99,29 +64,44 @@ def run(options: Namespace) -> int:
         store.note_request(digest(plan.suite, sorted(keys)), plan.suite, keys)
         err.print(f"{len(waiting)} cells to run, {len(own) - len(waiting)} already done")
         if waiting:
-            _run_with_progress(runner, waiting, store)
+            run_with_progress(runner, waiting, store)
 
     def records(cells: list[Cell]) -> list[Record]:
         found = (store.read(head) for cell in cells for head in heads[id(cell)])
         return [record | {"suite": plan.suite} for record in found if record]
 
     reports.show(records(plan.cells), out)
-    _publish(store, afresh=False)
+    out.print(reports.publish(store, afresh=False))
+    err.print(tracking.mirror(store, afresh=False))
     failures = _failures(records(own))
     if failures:
         err.print("\n".join([*failures, "The same command retries what failed."]))
     return 1 if failures else 0
 
 
+def _narrowing(options: Namespace, records: list[Record]) -> Callable[[Record], bool]:
+    kept = {}
+    for part in ("method", "dataset", "seed"):
+        present = sorted({str(record[part]) for record in records})
+        names = (str(name) for name in getattr(options, f"{part}s") or present)
+        kept[part] = {name if name in present else known(name, present, part) for name in names}
+    return lambda record: all(str(record[part]) in names for part, names in kept.items())
+
+
 def report(options: Namespace) -> int:
-    store = Store(options.out)
-    records = reports.current(store.records(), store.requests())
-    if not records:
-        raise UsageError(
-            f"{store.folder / 'runs'} holds no records; name a run's folder with --out"
-        )
-    reports.show(records, out)
-    _publish(store, afresh=True)
+    store, *others = map(Store, [options.out, *options.folders])
+    for one in others or [store]:
+        if not one.records():
+            raise UsageError(f"{one.folder / 'runs'} holds no records; name a run's --out folder")
+    records = reports.current(store, *others)
+    wanted = _narrowing(options, records)
+    if not any(map(wanted, records)):
+        raise UsageError("no record has these methods, data sets and seeds together")
+    reports.show(list(filter(wanted, records)), out)
+    out.print(reports.publish(store, *others, wanted=wanted))
+    out.print(f"Open {store.folder / 'tables' / reports.PAGE} in a browser.")
+    if store.records():
+        err.print(tracking.mirror(store))
     return 0
 
 
@@ -140,21 +120,52 @@ def check(options: Namespace) -> int:
     return 0 if passed else 1
 
 
+def _afresh(cells: list[Cell], options: Namespace) -> list[Record]:
+    with tempfile.TemporaryDirectory() as folder:
+        with closing(Workers(options.device, options.workers)) as runner:
+            run_with_progress(runner, cells, store := Store(Path(folder)))
+        return store.records()
+
+
+def run_gate(options: Namespace) -> int:
+    folder = (options.baseline or gate.BUILT_IN).expanduser().resolve()
+    if options.methods and not (options.update and options.baseline):
+        raise UsageError("--methods makes a baseline of your own: add --update and --baseline DIR")
+    baseline = gate.Baseline([], {}, "") if options.methods else gate.Baseline.read(folder)
+    choices = choose_all(options.methods or baseline.texts(folder))
+    seeds = gate.BASELINE_SEEDS if options.update else options.seeds
+    records = _afresh(gate.cells(choices, seeds), options)
+    faults = gate.faults(records)
+    if not options.update:
+        lines = list(baseline.judge(records))
+        table = pd.DataFrame(lines).set_index("signal").rename_axis(None)
+        table.insert(2, "difference", table["now"] - table["baseline"])
+        out.print(table.to_string(float_format="{:.4f}".format, na_rep="-"))
+        out.print(f"The baseline was made on {baseline.made_on}.")
+        faults += [f"{line.signal}: {line.verdict.lower()}" for line in lines if not line.passed]
+    if faults:
+        advice = (
+            "The baseline is as it was." if options.update else "If that is meant, use --update."
+        )
+        out.print("\n  ".join(["The gate failed:", *faults]) + f"\n{advice}")
+        return 1
+    if options.update:
+        gate.Baseline.of(records, choices, folder).write(folder)
+    out.print(f"Wrote {folder / 'gate.json'}." if options.update else "The gate passed.")
+    return 0
+
+
 def verify(options: Namespace) -> int:
     record = read_record(options.record)
     if record is None or record.get("status") != "done":
         raise UsageError(f"{options.record} is not the record of a finished evaluation")
-    again = rerun(record, options.data_dir, machine.devices(options.device)[0])
-    if again["status"] != "done":
-        err.print(_failures([again])[0])
-        return 1
-    if again["code"] != record["code"]:
-        out.print("The code has changed since this record was made.")
-    for name, value in record["metrics"].items():
-        out.print(f"{name}: recorded {value!r}, rerun {again['metrics'].get(name)!r}")
-    same = all(again[part] == record[part] for part in ("metrics", "loss_curve"))
-    out.print(f"The scores and the loss curve {'are identical' if same else 'differ'}.")
-    return 0 if same else 1
+    record["plugin"] = options.plugin or record["plugin"]
+    if record["plugin"] and not Path(record["plugin"]).is_file():
+        raise UsageError(f"{record['plugin']} is not here; say where it is with --plugin FILE")
+    device = machine.devices(options.device)[0]
+    verdict = verification.verify(record, options.data_dir, device, out.print)
+    out.print(f"The rerun is {verdict}.")
+    return int(verdict == verification.DIFFERENT)
 
 
 COMMANDS: dict[str, Callable[[Namespace], int]] = {
@@ -162,5 +173,6 @@ COMMANDS: dict[str, Callable[[Namespace], int]] = {
     "list": list_names,
     "check": check,
     "report": report,
+    "gate": run_gate,
     "verify": verify,
 }

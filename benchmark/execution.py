@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 import torch
+from torch.nn.utils import parameters_to_vector
 
 from ..methods import Method, Series
 from ..methods.core.control import Control, FeatureControl
@@ -63,6 +64,13 @@ def _control(
     return Features(control, cpu), training | {"embedding": collapse.of_embeddings(sample, sample)}
 
 
+@torch.no_grad()
+def _weight_change(start: Method, trained: Method) -> float:
+    """How far training moved the encoder, as a share of its weights' first length."""
+    before, after = (parameters_to_vector(one.encoder.parameters()) for one in (start, trained))
+    return float((after - before).norm() / before.norm())
+
+
 def _network(
     job: Pretraining,
     cell: Cell,
@@ -93,8 +101,11 @@ def _network(
     if trained_sample is not None and not np.allclose(trained_sample, restored_sample, atol=1e-5):
         store.remove_encoder(cell.key)
         raise UsageError("`represent` reads state that is neither a parameter nor a buffer")
-    embedding = collapse.of_embeddings(restored_sample, sample(job.untrained()))
-    return Features(model, job.device), training | {"embedding": embedding}
+    start = job.untrained()
+    return Features(model, job.device), training | {
+        "embedding": collapse.of_embeddings(restored_sample, sample(start)),
+        "weight_change": _weight_change(start, model),
+    }
 
 
 def _throughput(training: Record, subject: Features | Control) -> dict[str, float]:

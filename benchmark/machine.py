@@ -4,6 +4,7 @@ import ctypes
 import functools
 import os
 import platform
+import re
 import subprocess
 import time
 from contextlib import suppress
@@ -30,15 +31,19 @@ def cores() -> int:
     return min(joblib.cpu_count(), psutil.cpu_count(logical=False) or 1)
 
 
-def free_memory() -> int:
+def memory_limit() -> int:
     """Bytes, within the limits of this process's control groups, as a batch job has them."""
-    limits = [psutil.virtual_memory().available]
+    limits = [psutil.virtual_memory().total]
     with suppress(OSError, IndexError):
         group = Path(Path("/proc/self/cgroup").read_text().split("0::")[1].strip())
         for folder in (group, *group.parents):
             with suppress(OSError, ValueError):
                 limits.append(int(Path(f"/sys/fs/cgroup{folder}/memory.max").read_text()))
     return min(limits)
+
+
+def free_memory() -> int:
+    return min(psutil.virtual_memory().available, memory_limit())
 
 
 class Company:
@@ -136,9 +141,10 @@ def peak_memory(device: torch.device) -> int:
 def device_name(device: torch.device) -> str:
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
-    with suppress(OSError, IndexError):
-        line = Path("/proc/cpuinfo").read_text().split("model name")[1].splitlines()[0]
-        return line.partition(":")[2].strip()
+    with suppress(OSError, KeyError):
+        cpu = dict(re.findall(r"(.+?)\t+: (.*)", Path("/proc/cpuinfo").read_text()))
+        # A virtual machine may give all generations of a make one name.
+        return f"{cpu['model name']} (family {cpu['cpu family']}, model {cpu['model']})"
     return platform.processor() or platform.machine()
 
 

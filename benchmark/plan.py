@@ -16,7 +16,7 @@ from .inspection import Data, inspect_data
 from .pretraining import Setup
 from .protocols import all_protocols
 from .protocols.base import Protocol
-from .registry import CONTROLS, METHODS, choose_all
+from .registry import CONTROLS, FAMILIES, METHODS, choose_all
 
 DEFAULT_BUDGET = "200steps"
 # The demo has three minutes on two cores.
@@ -121,7 +121,10 @@ def _entrants(
                 f"{choice.label} has no published recipe for {' or '.join(sorted(tasks))}; "
                 f"give it a budget such as {DEFAULT_BUDGET}"
             )
-        entrants.append((Entrant(choice, code, asdict(kind.Config()), kind.note), suited))
+        if kind.family not in FAMILIES:
+            raise UsageError(f"{choice.label}: `family` must be one of {', '.join(FAMILIES)}")
+        entrant = Entrant(choice, code, asdict(kind.Config()), kind.note, kind.family)
+        entrants.append((entrant, suited))
     return entrants
 
 
@@ -161,7 +164,7 @@ def _sources(
 
 def make_plan(
     request: Request,
-    device_name: Callable[[], str] = str,
+    timing: Callable[[], tuple[str, int]] | None = None,
     dry_run: bool = False,
     tell: Callable[[str], None] = print,
     inspect: Callable[[Source], Data] = inspect_data,
@@ -182,7 +185,7 @@ def make_plan(
         raise DataError(missing_message(missing))
 
     cells = []
-    timed_on = device_name() if setup.budget.unit == "s" else None
+    timed = timing() if timing and setup.budget.unit == "s" else (None, None)
     # Long cells first, so that no worker is left alone with one at the end.
     for name in sorted((n for n in names if n in data), key=lambda n: -data[n].work):
         for view in dict.fromkeys(one.view for one in protocols if one.task == _task(name)):
@@ -191,7 +194,7 @@ def make_plan(
             inputs = (data[name], data[view.trains_on]) if view.trains_on else (data[name],)
             sharing = tuple(one.name for one in protocols if one.view == view)
             cells += [
-                Cell(suite, inputs, entrant, setup, seed, sharing, timed_on)
+                Cell(suite, inputs, entrant, setup, seed, sharing, *timed)
                 for seed in dict.fromkeys(request.seeds)
                 for entrant, suited in entrants
                 if _task(name) in suited

@@ -18,6 +18,7 @@ from .errors import UsageError, known
 from .fingerprint import source_hash
 
 Kind = type[Method] | type[Control]
+FAMILIES = ("contrastive", "non-contrastive", "other", "control")
 _TRUTHS = {"true": True, "on": True, "1": True, "false": False, "off": False, "0": False}
 
 
@@ -58,6 +59,11 @@ class Choice:
     def label(self) -> str:
         changes = [f"{name}={value}" for name, value in sorted(self.settings.items())]
         return ":".join([self.name, *changes]).replace("=True", "=true").replace("=False", "=false")
+
+    @property
+    def text(self) -> str:
+        """What `choose` reads back."""
+        return self.label.replace(self.name, str(self.path or self.name), 1)
 
     def load(self) -> tuple[Kind, str]:
         """The class, and the hash of all the code that it is made of."""

@@ -23,25 +23,6 @@ from .store import Store
 _BYTES_PER_WORKER, _BYTES_PER_VALUE = 2 * 2**30, 40
 
 
-def assign_devices(
-    devices: list[torch.device], workers: int | None, cells: list[Cell]
-) -> list[torch.device]:
-    """The device of each worker: by default one for each GPU, or each core that has memory."""
-    setup = cells[0].setup
-    machine.require_gpu_for_cap(devices[0], setup.gpu_memory)
-    unshared = machine.cores() if devices[0].type == "cpu" else len(devices)
-    if workers is None:
-        need = _BYTES_PER_WORKER + _BYTES_PER_VALUE * max(cell.data[0].values for cell in cells)
-        workers = max(1, min(unshared, machine.free_memory() // need))
-    if setup.budget.unit == "s" and workers > unshared:
-        raise UsageError(
-            f"under a time budget workers cannot share a device; use at most {unshared}"
-        )
-    if setup.budget.unit == "s" and len(set(map(machine.device_name, devices))) > 1:
-        raise UsageError("a time budget needs GPUs of one model; name one with --device")
-    return [devices[index % len(devices)] for index in range(min(workers, len(cells)))]
-
-
 def _exit_with_parent() -> None:
     parent = multiprocessing.parent_process()
     assert parent
@@ -87,8 +68,32 @@ class Workers:
         self.devices, self.count = machine.devices(device), count
         self._all: list[_Worker] = []
 
-    def device_name(self) -> str:
-        return machine.device_name(self.devices[0])
+    def _unshared(self) -> int:
+        return machine.cores() if self.devices[0].type == "cpu" else len(self.devices)
+
+    def _fitting(self, memory: int, values: int) -> int:
+        need = _BYTES_PER_WORKER + _BYTES_PER_VALUE * values
+        return max(1, min(self._unshared(), memory // need))
+
+    def timing(self) -> tuple[str, int]:
+        """The device and workers of a time budget. They enter its keys, so they never drift."""
+        if (self.count or 1) > self._unshared():
+            raise UsageError(
+                f"under a time budget workers cannot share a device; use at most {self._unshared()}"
+            )
+        name, *others = set(map(machine.device_name, self.devices))
+        if others:
+            raise UsageError("a time budget needs GPUs of one model; name one with --device")
+        return name, self.count or self._fitting(machine.memory_limit(), 0)
+
+    def assign(self, cells: list[Cell]) -> list[torch.device]:
+        """Each worker's device: by default one for each GPU, or for each core that has memory."""
+        machine.require_gpu_for_cap(self.devices[0], cells[0].setup.gpu_memory)
+        largest = max(cell.data[0].values for cell in cells)
+        count = (
+            cells[0].timed_workers or self.count or self._fitting(machine.free_memory(), largest)
+        )
+        return [self.devices[index % len(self.devices)] for index in range(min(count, len(cells)))]
 
     def close(self) -> None:
         for child in multiprocessing.active_children():
@@ -101,7 +106,7 @@ class Workers:
     ) -> Iterator[Cell]:
         """Yield each cell as it ends, well or badly, and `show` those that are running."""
         machine.limit_threads_of_later_libraries()
-        devices = assign_devices(self.devices, self.count, cells)
+        devices = self.assign(cells)
         self._all = [_Worker(device, cells[0].setup.gpu_memory) for device in devices]
         waiting, idle = deque((cell, False) for cell in cells), list(self._all)
         running: dict[Future[bool], tuple[_Worker, Cell]] = {}

@@ -14,6 +14,8 @@ class MixingUp(Method):
         alpha: float = 1.0
         temperature: float = 0.5
 
+    family = "contrastive"
+
     def build(self) -> None:
         self.projector = mlp(self.encoder.width, 128, 128, batch_norm=True)
 

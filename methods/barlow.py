@@ -14,6 +14,8 @@ class BarlowTwins(Method):
         augment: str = "crop+scale+jitter"
         off_diagonal: float = 0.0051
 
+    family = "non-contrastive"
+
     def build(self) -> None:
         # The loss standardises each feature, which would cancel a bias.
         self.projector = mlp(self.encoder.width, 512, 512, 128, batch_norm=True, last_bias=False)

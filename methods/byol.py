@@ -14,6 +14,8 @@ class BYOL(Method):
         augment: str = "crop+scale+jitter"
         momentum: float = 0.99
 
+    family = "non-contrastive"
+
     def build(self) -> None:
         self.projector = mlp(self.encoder.width, 512, 128, batch_norm=True)
         self.predictor = mlp(128, 512, 128, batch_norm=True)

@@ -29,6 +29,7 @@ class CoST(Method):
         branches: bool = False
         """Probes read trend and season at the last step, in place of the encoder."""
 
+    family = "contrastive"
     paper_tasks = ("forecasting",)
 
     @classmethod

@@ -17,6 +17,7 @@ class CPC(Method):
         augment: str = "none"
         steps_ahead: int = 12
 
+    family = "contrastive"
     causal = True
     note = "causal encoder"
 

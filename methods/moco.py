@@ -17,6 +17,8 @@ class MoCo(Method):
         momentum: float = 0.99
         final_momentum: float = 0.999
 
+    family = "contrastive"
+
     def build(self) -> None:
         # Normalised for the same reason as SimCLR's.
         self.projector = mlp(self.encoder.width, 512, 128, batch_norm=True)

@@ -13,6 +13,8 @@ class SimCLR(Method):
         augment: str = "crop+scale+jitter"
         temperature: float = 0.2
 
+    family = "contrastive"
+
     def build(self) -> None:
         # Max-pooled features start almost parallel; without normalisation they often stay so.
         self.projector = mlp(self.encoder.width, 512, 128, batch_norm=True)

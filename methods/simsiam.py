@@ -14,6 +14,8 @@ class SimSiam(Method):
         augment: str = "crop+scale+jitter"
         stop_gradient: bool = True
 
+    family = "non-contrastive"
+
     def build(self) -> None:
         self.projector = nn.Sequential(
             mlp(self.encoder.width, 512, 512, 512, batch_norm=True, last_bias=False),

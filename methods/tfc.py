@@ -27,6 +27,7 @@ class TFC(Method):
         joint: bool = False
         """Probes read both projections side by side, in place of the time encoder."""
 
+    family = "contrastive"
     note = "second encoder"
     paper_tasks = ("classification",)
 

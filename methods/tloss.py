@@ -17,6 +17,7 @@ class TLoss(Method):
         augment: str = "none"
         negatives: int = 10
 
+    family = "contrastive"
     paper_tasks = ("classification",)
 
     @classmethod

@@ -32,6 +32,7 @@ class TNC(Method):
         draws: int = 5
         unlabelled_weight: float = 0.05
 
+    family = "contrastive"
     paper_tasks = ("classification",)
 
     @classmethod

@@ -27,6 +27,7 @@ class TS2Vec(Method):
             if not (self.instance or self.temporal):
                 raise ValueError("with both instance and temporal off there is no loss")
 
+    family = "contrastive"
     paper_tasks = Method.tasks
 
     @classmethod

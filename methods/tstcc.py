@@ -25,6 +25,7 @@ class TSTCC(Method):
         temperature: float = 0.2
         context_weight: float = 0.7
 
+    family = "contrastive"
     paper_tasks = ("classification",)
 
     @classmethod

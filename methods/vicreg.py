@@ -16,6 +16,8 @@ class VICReg(Method):
         variance: float = 25.0
         covariance: float = 1.0
 
+    family = "non-contrastive"
+
     def build(self) -> None:
         # No term depends on the features' means, so a bias would get no gradient.
         self.projector = mlp(self.encoder.width, 512, 512, 128, batch_norm=True, last_bias=False)

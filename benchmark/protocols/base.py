@@ -24,6 +24,7 @@ class Protocol:
     task: str
     view: ViewKind
     evaluate: Callable[[Any, Any], Outcome]
-    """Takes `Features`, or a control that predicts directly, and the view."""
+    """Takes `Features`, or a control that predicts directly, and the view. Reports quote its
+    docstring."""
     by_default: bool = True
     version: int = 1

@@ -20,6 +20,7 @@ def probe(
 
 
 def evaluate(features: Features, view: Labelled) -> Outcome:
+    """Each test series takes the class of the nearest standardised training embedding."""
     return classify(probe, features, view)
 
 

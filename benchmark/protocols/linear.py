@@ -87,6 +87,9 @@ def probe(
 
 
 def evaluate(features: Features, view: Labelled) -> Outcome:
+    """A logistic regression reads the standardised embeddings, with its penalty chosen by
+    cross-validation on the training split.
+    """
     return classify(probe, features, view)
 
 

@@ -89,6 +89,10 @@ def fit(subject: Features | Forecaster, view: Tracks) -> tuple[dict[int, Forecas
 
 
 def evaluate(subject: Features | Forecaster, view: Tracks) -> Outcome:
+    """A ridge regression forecasts each channel from its mean-removed last 336 steps and the
+    embedding, with penalties chosen on the validation split. Errors are in z-scored units,
+    averaged over horizons.
+    """
     forecasts, chosen = fit(subject, view)
     return score(view, forecasts, view.data.validation_end - 1, chosen)
 

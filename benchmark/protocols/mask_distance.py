@@ -34,10 +34,16 @@ def from_earlier_scores(scores: np.ndarray, stream: Stream) -> np.ndarray:
 
 
 def evaluate(subject: Features | Scorer, view: Streams) -> Outcome:
+    """A step's anomaly score is how far hiding its value moves the embedding of the 201 steps that
+    end there, relative to the 21 steps before.
+    """
     return detect(scores, from_training, subject, view)
 
 
 def evaluate_cold(subject: Features | Scorer, view: Streams) -> Outcome:
+    """The encoder trains on FordA alone. A step's anomaly score is how far hiding its value moves
+    the embedding of the 201 steps that end there, relative to the 21 steps before.
+    """
     return detect(scores, from_earlier_scores, subject, view)
 
 

@@ -50,6 +50,9 @@ def scores(features: Features, stream: Stream) -> np.ndarray:
 
 
 def evaluate(subject: Features | Scorer, view: Streams) -> Outcome:
+    """A step's anomaly score is the distance from the embedding of the 201 steps that end there to
+    the nearest one in the series' training part.
+    """
     return detect(scores, from_training, subject, view)
 
 

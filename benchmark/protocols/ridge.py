@@ -66,6 +66,9 @@ def fit(subject: Features | Forecaster, view: Tracks) -> tuple[dict[int, Forecas
 
 
 def evaluate(subject: Features | Forecaster, view: Tracks) -> Outcome:
+    """A ridge regression maps the embedding of the last 201 steps to the steps ahead, with its
+    penalty chosen on the validation split. Errors are in z-scored units, averaged over horizons.
+    """
     forecasts, chosen = fit(subject, view)
     return score(view, forecasts, view.data.validation_end, chosen)
 

@@ -76,6 +76,9 @@ def probe(
 
 
 def evaluate(features: Features, view: Labelled) -> Outcome:
+    """An RBF support vector machine reads the embeddings, with its penalty chosen by
+    cross-validation on the training split.
+    """
     return classify(probe, features, view)
 
 

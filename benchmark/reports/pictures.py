@@ -75,7 +75,8 @@ def _figure(records: list[Record]) -> bytes:
 def draw(records: list[Record]) -> Iterator[tuple[str, bytes]]:
     """A PNG for each data set of one comparison, from its lowest seed."""
     pictured = sorted(
-        (r for r in records if r.get("picture")), key=lambda r: (r["control"], r["method"])
+        (r for r in records if r.get("picture")),
+        key=lambda r: (r["family"] == "control", r["method"]),
     )
     for dataset in sorted({record["dataset"] for record in pictured}):
         own = [record for record in pictured if record["dataset"] == dataset]

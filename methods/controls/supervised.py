@@ -14,6 +14,7 @@ class Supervised(Method):
     class Config(Method.Config):
         augment: str = "none"
 
+    family = "control"
     tasks = ("classification",)
     note = "uses labels"
 

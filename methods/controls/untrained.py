@@ -10,6 +10,7 @@ class Untrained(Method):
     class Config:
         """Nothing trains, so there is nothing to set."""
 
+    family = "control"
     paper_tasks = Method.tasks
 
     @classmethod

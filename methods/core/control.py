@@ -14,6 +14,7 @@ class Control:
     class Config:
         """A control is never tuned."""
 
+    family: ClassVar[str] = "control"
     tasks: ClassVar[tuple[str, ...]]
     note: ClassVar[str] = ""
 

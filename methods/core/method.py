@@ -62,6 +62,8 @@ class Method(nn.Module):
         augment: str = "none"
         """What `view` applies, such as `crop+jitter@0.2+mask`."""
 
+    family: ClassVar[str] = "other"
+    """Its group in tables: `contrastive`, `non-contrastive` or `other`."""
     tasks: ClassVar[tuple[str, ...]] = ("classification", "forecasting", "anomaly")
     causal: ClassVar[bool] = False
     """Claims that no encoder output sees a later step, and so gets the backbone's causal form."""

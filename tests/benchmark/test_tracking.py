@@ -11,18 +11,12 @@ import urllib.request
 from contextlib import suppress
 
 import pytest
-from building import record
+from building import browser_page, free_port, record
 
 from twinbench.benchmark import tracking
 from twinbench.benchmark.store import Store
 
 pytestmark = pytest.mark.xdist_group("tracking")
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
 
 
 def runs(uri):
@@ -63,6 +57,18 @@ def test_a_retry_or_a_half_written_run_is_replaced(tmp_path):
     client.update_run(run.info.run_id, "RUNNING")
     assert "has 1 new runs" in tracking.mirror(store)
     assert [run.info.status for run in runs(uri)[1]] == ["FINISHED"]
+
+
+def test_a_run_mirrors_what_is_new_and_rebuilds_a_deleted_database(tmp_path):
+    store = Store(tmp_path)
+    store.write(record("a"))
+    tracking.mirror(store, afresh=False)
+    store.write(record("b"))
+    assert "has 1 new runs" in tracking.mirror(store, afresh=False)
+    shutil.rmtree(tmp_path / "cache")
+    assert "has 0 new runs" in tracking.mirror(store, afresh=False)
+    copy = shutil.copytree(tmp_path, tmp_path / "copy", ignore=shutil.ignore_patterns("mlflow.db"))
+    assert "has 2 new runs" in tracking.mirror(Store(copy), afresh=False)
 
 
 def test_a_dead_server_loses_nothing(tmp_path, monkeypatch):
@@ -112,15 +118,9 @@ def server(tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_server_and_its_page(server, tmp_path):
-    from playwright.sync_api import sync_playwright
-
     store = Store(tmp_path / "out")
     assert_mirrored_once(store, server)
     assert not (store.folder / "mlflow.db").exists()
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("the page needs chromium on PATH")
-    with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium).new_page()
-        page.route(lambda url: not url.startswith(server), lambda route: route.abort())
+    with browser_page(server) as page:
         page.goto(f"{server}/#/experiments/1/runs")
         page.get_by_text("Adiac simclr linear seed 0").first.wait_for(timeout=90_000)

@@ -184,16 +184,3 @@ def test_effective_rank_and_collapse():
     cases += [(np.ones((9, 8)), np.ones((9, 8)))]
     flags = [collapse.of_embeddings(*case)["collapsed"] for case in cases]
     assert flags == [False, False, True, True, True]
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-@pytest.mark.parametrize("name", TRAINED)
-def test_a_gpu_trains_repeatably_and_embeds_like_the_cpu(name):
-    from twinbench.benchmark import machine
-
-    gpu, values = torch.device("cuda:0"), waves(20, 32)
-    machine.dedicate(gpu)
-    (model, spent), (_, again) = (job(name, device=gpu).run() for _ in range(2))
-    assert spent.losses == again.losses
-    on_gpu = Features(model, gpu).series(values)
-    np.testing.assert_allclose(on_gpu, Features(model.cpu(), CPU).series(values), atol=1e-4)

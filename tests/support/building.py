@@ -2,12 +2,16 @@
 
 import json
 import os
+import shutil
+import socket
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pytest
 import torch
 
 from twinbench.benchmark.budget import Budget
@@ -15,11 +19,14 @@ from twinbench.benchmark.checks import waves
 from twinbench.benchmark.fingerprint import digest
 from twinbench.benchmark.pretraining import Pretraining, Setup
 from twinbench.benchmark.registry import choose
+from twinbench.benchmark.store import Store
 from twinbench.benchmark.views.classification import SERIES
 from twinbench.datasets import Anomaly, AnomalySeries, Classification, Forecasting
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 CPU = torch.device("cpu")
+GPU = torch.device("cuda:0")
+needs_gpu = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
 RUN_ALL = [sys.executable, str(CHECKOUT / "run_all.py")]
 
 
@@ -76,8 +83,15 @@ def record(method="a", dataset="Adiac", seed=0, accuracy=0.5, **changes):
         **{"suite": "ucr", "task": "classification", "dataset": dataset, "method": method},
         **{"seed": seed, "budget": "200steps", "protocol": "linear", "protocol_version": 1},
         **{"backbone": "dilated", "precision": "fp32", "gpu_memory": None, "timed_on": None},
-        **{"status": "done", "control": False, "note": "", "collapsed": False, "series": {}},
-        **{"data_hash": dataset, "data_caveat": "", "partial": "", "config": {"lr": 0.001}},
+        **{"timed_workers": None, "plugin": None, "settings": {}, "hardware": {"device": "CPU"}},
+        "spent": {"steps": 200, "flops": 2e12, "seconds": 4.0},
+        **{"status": "done", "family": "contrastive", "note": "", "collapsed": False, "series": {}},
+        **{
+            "data_hash": dataset,
+            "data_caveat": "",
+            "partial": "",
+            "config": {"lr": 0.001, "batch": 16, "window": 24},
+        },
         "code": {"method": method, "training": "t", "evaluation": "e"},
         "metrics": dict.fromkeys(["accuracy", "balanced_accuracy", "macro_f1"], accuracy),
         "throughput": {"train_series_per_second": 1500.0},
@@ -85,3 +99,29 @@ def record(method="a", dataset="Adiac", seed=0, accuracy=0.5, **changes):
         "loss_curve": [3.0, 2.0, 1.5],
     } | changes
     return made | {"key": digest({k: v for k, v in made.items() if k not in ("status", "suite")})}
+
+
+def stored(folder, records):
+    store = Store(folder)
+    for one in records:
+        store.write(one)
+    return store
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@contextmanager
+def browser_page(allowed):
+    """A page in a real browser, whose requests go no further than addresses under `allowed`."""
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("the page needs chromium on PATH")
+    with sync_playwright() as playwright:
+        page = playwright.chromium.launch(executable_path=chromium).new_page()
+        page.route(lambda url: not url.startswith(allowed), lambda route: route.abort())
+        yield page

@@ -1,0 +1,147 @@
+"""A ranking's three figures: critical differences, pairwise scatter, and score against compute."""
+
+import io
+import textwrap
+from collections.abc import Iterator
+from itertools import cycle
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .comparison import Comparison
+from .statistics import differences, wins_ties_losses
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart.
+_COLOURS = {
+    "contrastive": "#0072b2",
+    "non-contrastive": "#d55e00",
+    "other": "#009e73",
+    "control": "#555555",
+}
+_STYLE: dict[Any, Any] = {
+    "font.size": 9,
+    "text.parse_math": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    # TrueType, as publishers refuse the default Type 3 fonts.
+    "pdf.fonttype": 42,
+}
+_PANELS_ACROSS = 4
+
+
+def _ranks(figure: Any, comparison: Comparison) -> None:
+    ranks = comparison.ranks.mean().sort_values(kind="stable")
+    count, bars = len(ranks), comparison.tests.cliques(list(ranks.index))
+    half, top = (count + 1) // 2, 0.6 + 0.45 * len(bars)
+    figure.set_size_inches(5, 0.2 * (top + half) + 0.2)
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(1, count), ylim=(top + half, 0), yticks=[])
+    axes.spines[["left", "bottom"]].set_visible(False)
+    axes.spines["top"].set_visible(True)
+    axes.xaxis.tick_top()
+    axes.set_xticks(range(1, count + 1, 1 + count // 21))
+    axes.set_title(f"Average rank: {comparison.title}", fontsize=9)
+    for place, (method, rank) in enumerate(ranks.items()):
+        left, colour = place < half, _COLOURS[comparison.family(str(method))]
+        depth = top + 0.4 + (place if left else count - 1 - place)
+        edge = 1 - 0.03 * (count - 1) if left else count + 0.03 * (count - 1)
+        axes.plot([rank, rank, edge], [0, depth, depth], color=colour, lw=0.9, clip_on=False)
+        label = f"{method}  {rank:.2f} " if left else f" {rank:.2f}  {method}"
+        axes.text(edge, depth, label, color=colour, va="center", ha="right" if left else "left")
+    for level, ends in enumerate(bars):
+        span = ranks.iloc[list(ends)]
+        axes.plot(span, [0.6 + 0.45 * level] * 2, "k", lw=3, solid_capstyle="round", clip_on=False)
+    note = comparison.tests.summary + " A bar joins methods not shown to differ." * bool(bars)
+    axes.text(
+        0.5, 0, textwrap.fill(note, 105), transform=axes.transAxes, ha="center", va="top", size=8
+    )
+
+
+def _scatter(figure: Any, comparison: Comparison) -> None:
+    """The researcher's own method, or else the best learned one, against each other."""
+    ranked = comparison.order[: len(comparison.ranked)]
+    focus = min(
+        ranked,
+        key=lambda m: (not comparison.by_method[m][0]["plugin"], comparison.family(m) == "control"),
+    )
+    rivals, means, merits = [m for m in ranked if m != focus], comparison.means, comparison.merits
+    across = min(len(rivals), _PANELS_ACROSS)
+    down = -(-len(rivals) // across)
+    figure.set_size_inches(2.2 * across, 2.35 * down)
+    margins = {"left": 0, "right": 1, "bottom": 0, "top": 1, "wspace": 0.3, "hspace": 0.45}
+    grid = figure.add_gridspec(down, across, **margins)
+    for place, rival in enumerate(rivals):
+        axes, gaps = (
+            figure.add_subplot(grid[place], aspect=1),
+            differences(merits[focus], merits[rival]),
+        )
+        colours = np.select([gaps > 0, gaps < 0], ["#0072b2", "#d55e00"], "#555555")
+        axes.scatter(means[rival], means[focus], 14, colours, alpha=0.8, lw=0)
+        limits = [*axes.get_xlim(), *axes.get_ylim()]
+        span = min(limits), max(limits)
+        axes.plot(span, span, color="0.7", lw=0.7, zorder=0)
+        axes.set(xlim=span, ylim=span, xlabel=textwrap.fill(rival, 30))
+        axes.set_ylabel(textwrap.fill(focus, 30) if place % across == 0 else "")
+        axes.set_title("{} wins, {} ties, {} losses".format(*wins_ties_losses(gaps)), fontsize=8)
+        axes.locator_params(nbins=4)
+    title = f"{comparison.headline.title}: {comparison.title}"
+    figure.text(0.5, 1 + 0.15 / down, textwrap.fill(title, 34 * across), ha="center")
+
+
+def _compute(figure: Any, comparison: Comparison, standings: pd.DataFrame) -> None:
+    from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
+
+    name, markers, dashes = (
+        comparison.metrics[0],
+        cycle("osD^vP<>Xh*p"),
+        cycle(["--", ":", "-.", "-"]),
+    )
+    figure.set_size_inches(5.5, 3.8)
+    axes = figure.add_subplot(xscale="log", ylabel=comparison.headline.title)
+    for method, row in standings.dropna(subset=name).iterrows():
+        style = {"color": _COLOURS[row["family"]], "label": method, "lw": 0.8}
+        if row["teraflops"]:
+            spread = None if np.isnan(row["spread"]) else row["spread"]
+            axes.errorbar(row["teraflops"], row[name], spread, fmt=next(markers), ms=5, **style)
+        else:
+            axes.axhline(row[name], ls=next(dashes), zorder=0, **style)
+    spent = standings["teraflops"][standings["teraflops"] > 0]
+    axes.set_xlim(spent.min() / 1.5, spent.max() * 1.5)
+    axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+    axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
+    axes.xaxis.set_minor_formatter(NullFormatter())
+    axes.set_xlabel("TFLOP for one pretraining (lines: controls without one)")
+    axes.set_title(comparison.title, fontsize=9)
+    handles = [*axes.containers, *axes.lines]
+    by_name = {handle.get_label(): handle for handle in handles}
+    shown = [method for method in standings.index if method in by_name]
+    axes.legend(
+        map(by_name.get, shown),
+        shown,
+        loc="upper left",
+        bbox_to_anchor=(1, 1),
+        frameon=False,
+        fontsize=8,
+    )
+
+
+def figures(comparison: Comparison, standings: pd.DataFrame) -> Iterator[tuple[str, bytes]]:
+    """Each file's ending and content. A figure with nothing to compare is left out."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    drawings: dict[str, Any] = (
+        {"ranks": _ranks, "scatter": _scatter} if len(comparison.ranked) > 1 else {}
+    )
+    if (standings["teraflops"] > 0).any():
+        drawings["compute"] = lambda figure, _: _compute(figure, comparison, standings)
+    for name, draw in drawings.items():
+        with matplotlib.rc_context(_STYLE):
+            draw(figure := Figure(), comparison)
+            box = figure.get_tightbbox().padded(0.08)
+            for kind, undated in (("pdf", "CreationDate"), ("png", "Software")):
+                image = io.BytesIO()
+                figure.savefig(
+                    image, format=kind, dpi=150, bbox_inches=box, metadata={undated: None}
+                )
+                yield f"{name}.{kind}", image.getvalue()
