@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest -n 2 --dist loadgroup
+BENCHMARKS := tests/speed/test_*.py --benchmark-columns=mean,rounds --benchmark-sort=name
 
-.PHONY: install run test test-slow test-all lint bench
+.PHONY: install run test test-slow test-all lint gate bench gpu
 
 install: .venv/installed
 
@@ -30,5 +31,12 @@ lint: install
 	ln -sfn $(CURDIR)/benchmark $(CURDIR)/datasets $(CURDIR)/methods .venv/typed/twinbench/
 	cd .venv/typed && ../bin/mypy --config-file ../../pyproject.toml -p twinbench
 
+gate: install
+	$(BIN)/python run_all.py gate
+
+# `make bench ONLY=probe` runs the benchmarks whose names hold that word.
 bench: install
-	$(BIN)/pytest tests/speed/test_*.py --benchmark-columns=mean,rounds --benchmark-sort=name
+	$(BIN)/pytest $(BENCHMARKS) -m "not gpu" -k "$(ONLY)"
+
+gpu: install
+	$(BIN)/pytest tests/benchmark/test_gpu.py $(BENCHMARKS) -m gpu

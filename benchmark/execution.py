@@ -151,6 +151,8 @@ def run_cell(
         kind, code = cell.entrant.choice.load()
         if code != cell.entrant.code:
             raise UsageError("its code changed after this run began; run the command again")
+        # Loading a plug-in, or the cell before this one, may have raised the count.
+        machine.use_one_thread()
         view = _view(cell.view, cell.data)
         machine.reset_peak_memory(device)
         company = machine.Company(workers)

@@ -81,16 +81,21 @@ def require_gpu_for_cap(device: torch.device, gpu_memory: float | None) -> None:
 
 def limit_threads_of_later_libraries() -> None:
     """For libraries that this process or its children have yet to load."""
-    for name in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"):
-        os.environ[name] = "1"
+    # numba, under MiniRocket, would otherwise raise the count of the OpenMP that torch shares.
+    for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
+        os.environ[f"{library}_NUM_THREADS"] = "1"
+
+
+def use_one_thread() -> None:
+    """So that sums have one order however many workers there are, and none waits on another."""
+    torch.set_num_threads(1)
+    threadpoolctl.threadpool_limits(1)
 
 
 def dedicate(device: torch.device, gpu_memory: float | None = None) -> None:
     """Set up a process that does nothing but run cells."""
-    # One thread, so that sums have one order however many workers there are.
     limit_threads_of_later_libraries()
-    torch.set_num_threads(1)
-    threadpoolctl.threadpool_limits(1)
+    use_one_thread()
     torch.set_flush_denormal(True)
     if _GLIBC:
         # Keep freed memory, or every step pays a page fault for each page of its activations.

@@ -11,7 +11,8 @@ from .losses.redundancy import barlow_loss
 class BarlowTwins(Method):
     @dataclass(frozen=True)
     class Config(Method.Config):
-        augment: str = "crop+scale+jitter"
+        lr: float = 3e-4
+        augment: str = "crop+scale+jitter+mask"
         off_diagonal: float = 0.0051
 
     family = "non-contrastive"

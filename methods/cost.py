@@ -17,6 +17,7 @@ from .ts2vec import published_steps
 class CoST(Method):
     @dataclass(frozen=True)
     class Config(Method.Config):
+        lr: float = 3e-4
         augment: str = "none"
         chance_augment: str = "scale@0.5+shift@0.5+jitter@0.5"
         """Each stage reaches half of the series."""

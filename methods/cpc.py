@@ -14,7 +14,8 @@ from .losses.predictive import cpc_loss
 class CPC(Method):
     @dataclass(frozen=True)
     class Config(Method.Config):
-        augment: str = "none"
+        lr: float = 3e-4
+        augment: str = "mask"
         steps_ahead: int = 12
 
     family = "contrastive"

@@ -11,7 +11,7 @@ from .losses.queue import KeyQueue
 class MoCo(Method):
     @dataclass(frozen=True)
     class Config(Method.Config):
-        augment: str = "crop+scale+jitter"
+        augment: str = "crop+scale+jitter+mask"
         temperature: float = 0.2
         queue: int = 256
         momentum: float = 0.99

@@ -27,6 +27,7 @@ def series_distances(series: Series) -> Tensor:
 class SoftCLT(TS2Vec):
     @dataclass(frozen=True)
     class Config(TS2Vec.Config):
+        lr: float = 3e-4
         augment: str = "mask"
         instance_sharpness: float = 5.0
         temporal_sharpness: float = 1.0

@@ -16,7 +16,8 @@ from .losses.consistency import consistency_loss
 class TFC(Method):
     @dataclass(frozen=True)
     class Config(Method.Config):
-        augment: str = "none"
+        lr: float = 3e-4
+        augment: str = "mask"
         time_augment: str = "jitter@0.3/scale/permute"
         frequency_augment: str = "freq_add/freq_remove"
         temperature: float = 0.2

@@ -14,6 +14,7 @@ from .losses.logistic import triplet_loss
 class TLoss(Method):
     @dataclass(frozen=True)
     class Config(Method.Config):
+        lr: float = 3e-4
         augment: str = "none"
         negatives: int = 10
 

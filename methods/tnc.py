@@ -26,7 +26,8 @@ def neighbourhood_sizes(series: Series, centres: Tensor, widths: Tensor) -> Tens
 class TNC(Method):
     @dataclass(frozen=True)
     class Config(Method.Config):
-        augment: str = "none"
+        lr: float = 3e-3
+        augment: str = "mask"
         window: float = 0.1
         """A window's share of its series."""
         draws: int = 5

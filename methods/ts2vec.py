@@ -17,6 +17,7 @@ def published_steps(shape: Shape) -> int:
 class TS2Vec(Method):
     @dataclass(frozen=True)
     class Config(Method.Config):
+        lr: float = 3e-3
         augment: str = "mask"
         instance: bool = True
         temporal: bool = True

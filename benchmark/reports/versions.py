@@ -8,6 +8,7 @@ from ..metrics import SHOWN
 from ..store import Record, Store, file_name
 
 SETUP = ("budget", "backbone", "precision", "gpu_memory", "timed_on", "timed_workers")
+_HEADLINE_PROTOCOL = "linear"
 
 
 def _table(record: Record) -> tuple[Any, ...]:
@@ -62,5 +63,9 @@ def by_table(records: list[Record]) -> dict[str, list[Record]]:
         file_name(*filter(None, table), *[f"earlier{edition}"] * bool(edition)): group
         for (table, edition), group in groups.items()
     }
-    order = sorted(named, key=lambda name: (list(SHOWN).index(named[name][0]["task"]), name))
-    return {name: named[name] for name in order}
+
+    def place(name: str) -> tuple[int, bool, str]:
+        first = named[name][0]
+        return list(SHOWN).index(first["task"]), first["protocol"] != _HEADLINE_PROTOCOL, name
+
+    return {name: named[name] for name in sorted(named, key=place)}

@@ -12,6 +12,7 @@ from ..core.series import send
 class Supervised(Method):
     @dataclass(frozen=True)
     class Config(Method.Config):
+        lr: float = 3e-3
         augment: str = "none"
 
     family = "control"

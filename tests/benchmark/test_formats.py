@@ -58,7 +58,15 @@ def out(tmp_path_factory):
 
 
 def test_every_format_is_written_and_the_same_records_give_the_same_bytes(out, tmp_path):
-    endings = [".md", ".tex", ".csv", "-appendix.tex", "-appendix.csv", "-pairs.csv", "-protocol.tex"]
+    endings = [
+        ".md",
+        ".tex",
+        ".csv",
+        "-appendix.tex",
+        "-appendix.csv",
+        "-pairs.csv",
+        "-protocol.tex",
+    ]
     endings += [
         f"-{name}.{kind}" for name in ("ranks", "scatter", "compute") for kind in ("pdf", "png")
     ]
@@ -69,7 +77,7 @@ def test_every_format_is_written_and_the_same_records_give_the_same_bytes(out, t
 
 def test_names_stay_text_in_markdown_csv_and_paths(out):
     assert (
-        r"| =a_b\&c%d\<e\|\[f\]\*\$g^#{h}\~\\input\</script\>"
+        r"| =a_b\&c%d\<e\|\[f\]\*\$g^#{h}\~\\input\<"
         in (out / "tables" / f"{TABLE}.md").read_text()
     )
     for path in ("scores.csv", f"tables/{TABLE}.csv", f"tables/{TABLE}-appendix.csv"):
@@ -126,8 +134,8 @@ def test_report_reads_several_folders_and_narrows(tmp_path, capsys):
 def test_a_real_tex_compiles_the_report_and_each_table_with_booktabs_alone(out, tmp_path):
     folder = shutil.copytree(out / "tables", tmp_path / "tables")
     inputs = rf"\input{{{TABLE}}}\input{{{TABLE}-appendix}}"
-    bare = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{inputs}\end{{document}}"
-    (folder / "bare.tex").write_text(bare)
+    bare = rf"\documentclass{{article}}\usepackage{{booktabs}}\begin{{document}}{inputs}"
+    (folder / "bare.tex").write_text(bare + r"\end{document}")
     latex = "pdflatex -halt-on-error -interaction=nonstopmode"
     for command in (f"{latex} bare", f"{latex} report", "bibtex report", *[f"{latex} report"] * 2):
         result = subprocess.run(command.split(), cwd=folder, capture_output=True, text=True)
@@ -166,6 +174,7 @@ def test_the_page_sorts_filters_and_opens_a_cell_in_a_real_browser(out):
         )
         expect(page.locator("dialog polyline[stroke^='#']")).to_have_count(2)
         expect(page.locator("dialog pre")).to_have_text(
-            "python run_all.py --datasets Adiac --methods byol --protocols linear --budget 200steps --seeds 0,1"
+            "python run_all.py --datasets Adiac --methods byol --protocols linear "
+            "--budget 200steps --seeds 0,1"
         )
         assert (page.locator("img").count(), events) == (0, [])

@@ -198,6 +198,15 @@ def test_an_edit_reruns_the_researchers_cells_and_no_others(data, finished, tmp_
     assert waiting() == ["mine", "mine"]
 
 
+def test_no_library_or_plugin_leaves_a_worker_with_more_threads(data, tmp_path):
+    plugin = write_plugin(tmp_path)
+    counting = "        assert torch.get_num_threads() == 1\n        trouble ="
+    plugin.write_text(PLUGIN.replace("        trouble =", counting) + "torch.set_num_threads(2)")
+    command = toy(data, tmp_path / "out", f"minirocket,{plugin}", "--workers", "1")
+    result = run_all(*command, env={"NUMBA_NUM_THREADS": "2"})
+    assert result.returncode == 0, result.stderr
+
+
 def test_changed_data_is_no_cache_hit(finished, tmp_path, capsys):
     write_set(tmp_path, seed=1)
     assert main([*toy(tmp_path, finished[0]), "--dry-run"]) == 0

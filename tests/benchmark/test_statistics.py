@@ -24,7 +24,7 @@ def compared(scores):
 @pytest.mark.parametrize("sets", [10, 20, 70])
 def test_friedman_wilcoxon_and_holm_with_seeds_averaged_first(sets):
     random = np.random.default_rng(sets)
-    scores = (random.normal(0.7, 0.03, (sets, 4, 2)) + [[0.06], [0.04], [0.03], [0]]).round(2)
+    scores = (random.normal(0.7, 0.03, (sets, 4, 2)) + np.c_[[0.06, 0.04, 0.03, 0]]).round(2)
     means, tests = scores.mean(2).round(10), compared(scores).tests
     assert f"p = {stats.friedmanchisquare(*means.T).pvalue:.2g}." in tests.summary
     pairs = list(combinations(range(4), 2))

@@ -51,11 +51,11 @@ def test_training_leaves_the_callers_random_streams_alone():
 
 # A change here changes what a FLOP budget buys, and so every score under one.
 FLOPS = {
-    "barlow": 5_739_319_296,
+    "barlow": 7_385_260_032,
     "byol": 8_702_279_680,
     "cost": 11_346_731_008,
-    "cpc": 4_584_701_952,
-    "moco": 8_652_931_072,
+    "cpc": 4_540_465_152,
+    "moco": 7_840_120_832,
     "simclr": 5_637_083_136,
     "simsiam": 5_862_002_688,
     "softclt": 5_419_806_720,

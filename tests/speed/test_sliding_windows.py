@@ -1,10 +1,4 @@
-"""Per-timestamp encoding, alone and with the ridge search of the forecasting protocol.
-
-The second needs ETTh1: name its folder in TWINBENCH_DATA, or have it in the cache.
-"""
-
-import os
-from pathlib import Path
+"""Per-timestamp encoding, alone and with the ridge search of the forecasting protocol."""
 
 import numpy as np
 import pytest
@@ -53,10 +47,8 @@ def peers_evaluation(peer, view):
 @pytest.mark.filterwarnings("ignore::scipy.linalg.LinAlgWarning")
 @pytest.mark.parametrize("side", ["peer", "ours"])
 @pytest.mark.parametrize("name", ["ridge-uni", "ridge-multi"])
-def test_forecasting_evaluation(name, side, timed):
-    folder = os.environ.get("TWINBENCH_DATA")
-    if not (source := datasets.find("ETTh1", Path(folder) if folder else None)):
-        pytest.skip("ETTh1 is not here")
+def test_forecasting_evaluation(name, side, timed, data_dir):
+    source = datasets.find("ETTh1", data_dir("ETTh1"))
     protocol, group = all_protocols()[name], f"ETTh1 {name}"
     view = protocol.view.build(datasets.load(source))
     model = job("untrained", view).run()[0]

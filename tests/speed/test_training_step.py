@@ -5,9 +5,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
-from building import job, labelled
+from building import CPU, GPU, job, labelled, needs_gpu
 from peer import peer_of
 
+from twinbench.benchmark import machine
 from twinbench.benchmark.checks import waves
 from twinbench.methods.augmentations import temporal
 
@@ -26,19 +27,23 @@ def geometries(total, steps):
 
 @pytest.mark.parametrize("side", ["peer", "fp32", "bf16"])
 @pytest.mark.parametrize("length", STEPS)
-def test_training(length, side, timed, monkeypatch):
+@pytest.mark.parametrize("device", [CPU, pytest.param(GPU, marks=needs_gpu)], ids=str)
+def test_training(device, length, side, timed, monkeypatch):
     steps, view = STEPS[length], labelled(waves(64, length, 1))
-    drawn, group = geometries(length, steps), f"{steps} steps at length {length}"
-    training = job("ts2vec", view, "paper", precision="bf16" if side == "bf16" else "fp32")
+    drawn, group = geometries(length, steps), f"{steps} steps at length {length} on {device}"
+    training = job(
+        "ts2vec", view, "paper", device=device, precision="bf16" if side == "bf16" else "fp32"
+    )
     training.recipe = replace(training.recipe, steps=steps)
     torch.optim.AdamW([torch.zeros(1)])  # The first optimiser of a process imports for a second.
     if side == "peer":
-        peer, randint = peer_of(training.start().encoder, batch_size=8), np.random.randint
+        peer, randint = peer_of(training.start().encoder, device, batch_size=8), np.random.randint
         monkeypatch.setattr(
             np.random, "randint", lambda *a, **k: randint(*a, **k) if "size" in k else next(drawn)
         )
         timed(group, side, lambda: peer.fit(view.unlabelled, n_iters=steps))
     else:
+        machine.dedicate(device)
         monkeypatch.setattr(temporal, "random_between", lambda *_: next(drawn))
         timed(group, side, training.run)
     assert next(drawn, None) is None

@@ -119,7 +119,7 @@ def browser_page(allowed):
     """A page in a real browser, whose requests go no further than addresses under `allowed`."""
     from playwright.sync_api import sync_playwright
 
-    if not (chromium := shutil.which("chromium")):
+    if not (chromium := shutil.which("google-chrome") or shutil.which("chromium")):
         pytest.skip("the page needs chromium on PATH")
     with sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=chromium).new_page()

@@ -18,8 +18,8 @@ def paired_weights(encoder, net):
 
 
 @torch.no_grad()
-def peer_of(encoder, **options):
-    model = TS2Vec(encoder.project.in_features, device="cpu", **options)
+def peer_of(encoder, device="cpu", **options):
+    model = TS2Vec(encoder.project.in_features, device=device, **options)
     for net in (model._net, model.net.module):
         net.repr_dropout.p = encoder.dropout
         for ours, theirs, layout in paired_weights(encoder, net):
