@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
-from . import Batch, Method, Recipe, Shape
+from . import Batch, Method, Recipe, Shape, mlp
 from .core.series import random_between
 from .encoders.causal_cnn import CausalCNN
 from .losses.logistic import triplet_loss
@@ -17,20 +17,28 @@ class TLoss(Method):
         lr: float = 3e-4
         augment: str = "none"
         negatives: int = 10
+        head: bool = True
+        """The paper's encoder ends in a map after its maximum. Without one, the loss spends its
+        steps on shrinking the large dot products of max-pooled features, and stays at chance."""
 
     family = "contrastive"
     paper_tasks = ("classification",)
 
     @classmethod
     def paper(cls, shape: Shape) -> Recipe:
+        training = {"lr": 1e-3, "weight_decay": 0.0, "batch": 10}
         return Recipe(
             steps=1500,
-            settings={"lr": 1e-3, "weight_decay": 0.0, "batch": 10, "augment": "none"},
+            settings={**training, "augment": "none", "head": False},
             optimizer="adam",
             average_weights=False,
             window=3000,
             encoder=lambda shape: CausalCNN(shape.channels),
         )
+
+    def build(self) -> None:
+        width = self.encoder.width
+        self.projector = mlp(width, 512, 128, batch_norm=True) if self.config.head else nn.Identity()
 
     def loss(self, batch: Batch) -> Tensor:
         short = random_between(1, batch.length)
@@ -44,7 +52,6 @@ class TLoss(Method):
         positives = anchors.random_cut(scaled(short, batch.lengths))
         strangers = batch.draw(self.config.negatives * len(batch))
         negatives = strangers.random_cut(scaled(short, strangers.lengths))
-        anchor, positive, negative = self.encoder.pooled(
-            *map(self.view, (anchors, positives, negatives))
-        )
-        return triplet_loss(anchor, positive, negative.unflatten(0, (-1, len(batch))))
+        pooled = self.encoder.pooled(*map(self.view, (anchors, positives, negatives)))
+        vectors = self.projector(torch.cat(pooled)).unflatten(0, (-1, len(batch)))
+        return triplet_loss(vectors[0], vectors[1], vectors[2:])

@@ -7,7 +7,7 @@ import torch.nn.functional as F
 from torch import Tensor, nn
 
 from . import Batch, Method, Recipe, Series, Shape, augment, mlp, nt_xent
-from .core.latents import coarse_latents
+from .core.latents import coarse_latents, standardised
 from .core.series import send
 from .encoders.strided import Strided
 from .losses.predictive import temporal_contrast
@@ -25,6 +25,8 @@ class TSTCC(Method):
         steps_ahead: int = 6
         temperature: float = 0.2
         context_weight: float = 0.7
+        standardise: bool = True
+        """As the paper's encoder does. Without it latents start parallel, and nothing is learnt."""
 
     family = "contrastive"
     paper_tasks = ("classification",)
@@ -39,7 +41,7 @@ class TSTCC(Method):
         }
         return Recipe(
             steps=40 * max(1, shape.series // batch),
-            settings={"lr": 3e-4, "weight_decay": 3e-4, "batch": batch, **views},
+            settings={"lr": 3e-4, "weight_decay": 3e-4, "batch": batch, "standardise": False, **views},
             optimizer="adam",
             betas=(0.9, 0.99),
             average_weights=False,
@@ -63,6 +65,8 @@ class TSTCC(Method):
             coarse_latents(self.encoder, self.view(augment(batch, recipe)))
             for recipe in (config.weak_augment, config.strong_augment)
         )
+        if config.standardise:
+            weak, strong = standardised(weak), standardised(strong)
         forth, weak_context = self.predict(weak, strong)
         back, strong_context = self.predict(strong, weak)
         contexts = self.projector(weak_context), self.projector(strong_context)

@@ -15,3 +15,10 @@ def coarse_latents(encoder: Encoder, series: Series) -> Series:
     block = max(1, min(8 // encoder.stride, steps.shape[1] // 16))
     latents = max_pool(steps, block)
     return Series(latents, (lengths // block).clamp(min=1))
+
+
+def standardised(latents: Series) -> Series:
+    """Batch normalisation over the steps that lie inside their series."""
+    inside, count = latents.inside[..., None], int(latents.lengths.sum())
+    centred = (latents.values - (latents.values * inside).sum((0, 1)) / count) * inside
+    return Series(centred * (centred.square().sum((0, 1)) / count + 1e-5).rsqrt(), latents.lengths)
