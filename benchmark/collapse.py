@@ -16,6 +16,9 @@ LEAST_SPREAD = 0.05
 # effective rank is under LINE_RANK and half of what it was. Judging against the start keeps data
 # that itself varies little from being blamed on the method.
 LINE_SHARE, LINE_RANK = 0.85, 3.0
+# Batch normalisation keeps a collapsing head's spread, and may leave it a few directions: an
+# effective rank under this and a quarter of what it was.
+FEW_RANK = 4.0
 
 
 class Variation(NamedTuple):
@@ -54,13 +57,14 @@ def _summary(trained: Sequence[np.ndarray], start: np.ndarray) -> dict[str, Any]
     (start_spread, start_rank, _), (spread, rank, leading) = figures[0], np.mean(figures[1:], 0)
     point = rank == 0 or spread < LEAST_SPREAD * start_spread
     line = leading > LINE_SHARE and rank < min(LINE_RANK, start_rank / 2)
+    few = rank < min(FEW_RANK, start_rank / 4)
     return {
         "mean_spread": float(spread),
         "effective_rank": float(rank),
         "leading_share": float(leading),
         "start_mean_spread": float(start_spread),
         "start_effective_rank": start_rank,
-        "collapsed": bool(point or line),
+        "collapsed": bool(point or line or few),
     }
 
 

@@ -43,7 +43,9 @@ def load(path: Path) -> ModuleType:
     if not path.is_file():
         raise UsageError(f"{path}: no such file")
     if _NAME in sys.modules:
-        for name in own_modules():
+        # With their packages: one without an __init__.py has no file to be known by.
+        packages = {name.partition(".")[0] for name in own_modules()}
+        for name in [name for name in sys.modules if name.partition(".")[0] in packages]:
             del sys.modules[name]
         sys.path[:] = [entry for entry in sys.path if entry not in _added_paths]
     _modules_before.clear()

@@ -38,7 +38,9 @@ class TLoss(Method):
 
     def build(self) -> None:
         width = self.encoder.width
-        self.projector = mlp(width, 512, 128, batch_norm=True) if self.config.head else nn.Identity()
+        self.projector = (
+            mlp(width, 512, 128, batch_norm=True) if self.config.head else nn.Identity()
+        )
 
     def loss(self, batch: Batch) -> Tensor:
         short = random_between(1, batch.length)

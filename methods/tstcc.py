@@ -41,7 +41,13 @@ class TSTCC(Method):
         }
         return Recipe(
             steps=40 * max(1, shape.series // batch),
-            settings={"lr": 3e-4, "weight_decay": 3e-4, "batch": batch, "standardise": False, **views},
+            settings={
+                "lr": 3e-4,
+                "weight_decay": 3e-4,
+                "batch": batch,
+                "standardise": False,
+                **views,
+            },
             optimizer="adam",
             betas=(0.9, 0.99),
             average_weights=False,

@@ -30,7 +30,7 @@ _ROWS, _COLUMNS = 40, 6
 def _character(character: str) -> str:
     if character in _SPELLINGS or (character.isascii() and character.isprintable()):
         return _SPELLINGS.get(character, character)
-    letter, *accents = unicodedata.normalize("NFD", character)
+    letter, *accents = list(unicodedata.normalize("NFD", character))
     if letter.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
         return f"\\{_ACCENTS[accents[0]]}{{{letter}}}"
     # pdfLaTeX stops at a character that its fonts lack.
@@ -79,7 +79,7 @@ def to_latex(table: Table, label: str) -> str:
 
 def paged(table: Table, label: str) -> str:
     """A large table as one for each page."""
-    pages = []
+    pages: list[str] = []
     for top in range(0, len(table.rows), _ROWS):
         for left in range(0, len(table.header) - 1, _COLUMNS):
             part = slice(left, left + _COLUMNS)

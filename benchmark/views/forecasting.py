@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from ...datasets.tasks import Forecasting
-from .base import Scaler, View, ViewKind
+from .base import Scaler, View, ViewKind, carried_forward
 
 LOOK_BACK = 336
 """The raw rows that a channel-by-channel forecast reads, as in PatchTST."""
@@ -32,6 +32,8 @@ def _scaled(data: Forecasting, values: np.ndarray) -> np.ndarray:
 
 
 def _tracks(data: Forecasting, inputs: np.ndarray, targets: np.ndarray, covariates: int) -> Tracks:
+    # The features of a gap lie far from all others, and a ridge would forecast wildly from them.
+    inputs = np.stack([carried_forward(track) for track in inputs])
     return Tracks(
         task="forecasting",
         unlabelled=np.ascontiguousarray(inputs[:, : data.train_end]),
@@ -53,7 +55,7 @@ def _channels(data: Forecasting) -> Tracks:
     # slow movements that long horizons need, and so had the lower validation error.
     recent = pd.DataFrame(data.values).rolling(LOOK_BACK, min_periods=1).mean().to_numpy()
     inputs, targets = (_scaled(data, v).T[..., None] for v in (data.values - recent, data.values))
-    return _tracks(data, np.ascontiguousarray(inputs), targets, 0)
+    return _tracks(data, inputs, targets, 0)
 
 
 UNIVARIATE = ViewKind(

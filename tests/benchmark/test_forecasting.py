@@ -112,7 +112,7 @@ def test_a_few_gaps_barely_move_the_error(name):
     gappy[[0, 400, 700, 900], 1] = np.nan
     views = [protocol.view.build(forecasting(values)) for values in (VALUES, gappy)]
     clean, found = (protocol.evaluate(untrained(view), view).metrics["mse"] for view in views)
-    assert found == pytest.approx(clean, rel=0.25)
+    assert found == pytest.approx(clean, rel=0.1)
 
 
 def test_ltsfs_encoder_reads_each_value_less_its_trailing_mean():

@@ -46,7 +46,7 @@ def plain_pair(first, second, weight=lambda i, j: i == j):
 
 
 def plain_nt_xent(first, second, temperature):
-    return plain_pair(*(unit(np.array(view)) / temperature**0.5 for view in (first, second)))
+    return plain_pair(*(unit(np.asarray(view)) / temperature**0.5 for view in (first, second)))
 
 
 def soft_targets(distances):
