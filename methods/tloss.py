@@ -14,8 +14,7 @@ from .losses.logistic import triplet_loss
 class TLoss(Method):
     @dataclass(frozen=True)
     class Config(Method.Config):
-        lr: float = 3e-4
-        augment: str = "none"
+        augment: str = "mask"
         negatives: int = 10
         head: bool = True
         """The paper's encoder ends in a map after its maximum. Without one, the loss spends its

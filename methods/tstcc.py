@@ -18,7 +18,6 @@ CONTEXT = 100
 class TSTCC(Method):
     @dataclass(frozen=True)
     class Config(Method.Config):
-        lr: float = 3e-4
         augment: str = "none"
         weak_augment: str = "scale+jitter"
         strong_augment: str = "permute@8+jitter@0.3"
