@@ -131,7 +131,8 @@ def run_gate(options: Namespace) -> int:
     folder = (options.baseline or gate.BUILT_IN).expanduser().resolve()
     if options.methods and not (options.update and options.baseline):
         raise UsageError("--methods makes a baseline of your own: add --update and --baseline DIR")
-    baseline = gate.Baseline([], {}, "") if options.methods else gate.Baseline.read(folder)
+    afresh = options.methods or (options.update and not options.baseline)
+    baseline = gate.Baseline([], {}, "") if afresh else gate.Baseline.read(folder)
     choices = choose_all(options.methods or baseline.texts(folder))
     seeds = gate.BASELINE_SEEDS if options.update else options.seeds
     records = _afresh(gate.cells(choices, seeds), options)

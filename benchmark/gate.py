@@ -12,7 +12,7 @@ import numpy as np
 
 from .cell import Cell
 from .errors import UsageError
-from .metrics import METRICS, SHOWN
+from .metrics import HIGHER, METRICS, SHOWN
 from .plan import Request, make_plan
 from .registry import Choice
 from .store import Record, write_atomically
@@ -143,6 +143,9 @@ class Baseline:
                 continue
             mean, deviation = self.signals[name]
             tolerance = max(DEVIATIONS * deviation, LEAST_SHARE * abs(mean))
+            if direction == HIGHER and mean > 0:
+                # On a log scale, or a noisy score could fall to zero and still pass.
+                tolerance = mean * (1 - np.exp(-tolerance / mean))
             gains = [direction * (v - mean) if direction else -abs(v - mean) for v in values]
             gain, worst = min(zip(gains, values))
             fault = "WORSE" if direction else "CHANGED"

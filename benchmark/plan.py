@@ -7,6 +7,7 @@ from pathlib import Path
 
 from .. import datasets
 from ..datasets import SUITES, DataError, Source
+from ..methods import Method
 from ..methods.encoders import BACKBONES, NEEDS_TSAI
 from .budget import Budget
 from .cell import Cell, Entrant
@@ -107,9 +108,9 @@ def _entrants(
     request: Request, suite: str, setup: Setup, tasks: set[str]
 ) -> list[tuple[Entrant, set[str]]]:
     """Each method with the tasks that it takes part in."""
-    defaults = DEMO_METHODS if suite == "demo" else [*METHODS, *CONTROLS]
+    usual = DEMO_METHODS if suite == "demo" else [*METHODS, *CONTROLS]
     entrants = []
-    for choice in choose_all(request.methods or defaults):
+    for choice in choose_all(request.methods or usual):
         kind, code = choice.load()
         suited = tasks & set(kind.tasks)
         if request.methods and not suited:
@@ -123,7 +124,10 @@ def _entrants(
             )
         if kind.family not in FAMILIES:
             raise UsageError(f"{choice.label}: `family` must be one of {', '.join(FAMILIES)}")
-        entrant = Entrant(choice, code, asdict(kind.Config()), kind.note, kind.family)
+        defaults = asdict(kind.Config())
+        batch = choice.settings.get("batch", defaults.get("batch", Method.Config.batch))
+        notes = [kind.note, f"batch {batch}" * (batch != Method.Config.batch)]
+        entrant = Entrant(choice, code, defaults, "; ".join(filter(None, notes)), kind.family)
         entrants.append((entrant, suited))
     return entrants
 

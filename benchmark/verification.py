@@ -14,7 +14,7 @@ from .plan import Request, make_plan
 from .store import Record, Store
 
 IDENTICAL, WITHIN_NOISE, DIFFERENT = "identical", "within seed noise", "different"
-NOISE_SEEDS, DEVIATIONS = 5, 3
+NOISE_SEEDS, DEVIATIONS = 5, 4
 # What rounding may add to a score that no seed changes.
 _ROUNDING = 1e-4
 

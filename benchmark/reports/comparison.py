@@ -1,6 +1,6 @@
 """One ranking's records, and what is covered, averaged and ranked in them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from functools import cached_property
 
 import numpy as np
@@ -48,8 +48,15 @@ class Comparison:
             for method, own in self.by_method.items()
         }
         self.cells = {(r["dataset"], r["seed"]) for own in self.counting.values() for r in own}
-        self.seeds = sorted({seed for _, seed in self.cells})
+        self.devices = sorted({record["hardware"]["device"] for record in self.done})
         self.ranked = [m for m, own in self.counting.items() if len(own) == len(self.cells)]
+
+    @cached_property
+    def seeds(self) -> str:
+        seeds = sorted({seed for _, seed in self.cells})
+        named = f"seed{'s' * (len(seeds) > 1)} {', '.join(map(str, seeds))}"
+        least = min(Counter(dataset for dataset, _ in self.cells).values())
+        return named if least == len(seeds) else f"{least} or more of {named} on each"
 
     @cached_property
     def rows(self) -> dict[str, list[str]]:

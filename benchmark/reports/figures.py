@@ -77,52 +77,46 @@ def _scatter(figure: Any, comparison: Comparison) -> None:
         )
         colours = np.select([gaps > 0, gaps < 0], ["#0072b2", "#d55e00"], "#555555")
         axes.scatter(means[rival], means[focus], 14, colours, alpha=0.8, lw=0)
-        limits = [*axes.get_xlim(), *axes.get_ylim()]
-        span = min(limits), max(limits)
+        low, *_, high = sorted([*axes.get_xlim(), *axes.get_ylim()])
+        span = low - 0.04 * (high - low), high + 0.04 * (high - low)
         axes.plot(span, span, color="0.7", lw=0.7, zorder=0)
         axes.set(xlim=span, ylim=span, xlabel=textwrap.fill(rival, 30))
         axes.set_ylabel(textwrap.fill(focus, 30) if place % across == 0 else "")
-        axes.set_title("{} wins, {} ties, {} losses".format(*wins_ties_losses(gaps)), fontsize=8)
+        axes.set_title("won {}, tied {}, lost {}".format(*wins_ties_losses(gaps)), fontsize=8)
         axes.locator_params(nbins=4)
     title = f"{comparison.headline.title}: {comparison.title}"
-    figure.text(0.5, 1 + 0.15 / down, textwrap.fill(title, 34 * across), ha="center")
+    figure.text(0.5, 1 + 0.1 / down, textwrap.fill(title, 34 * across), ha="center")
 
 
 def _compute(figure: Any, comparison: Comparison, standings: pd.DataFrame) -> None:
     from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
-    name, markers, dashes = (
-        comparison.metrics[0],
-        cycle("osD^vP<>Xh*p"),
-        cycle(["--", ":", "-.", "-"]),
-    )
+    markers, dashes = cycle("osD^vP<>Xh*p"), cycle(["--", ":", "-.", "-"])
+    name, trained = comparison.metrics[0], standings[standings["teraflops"] > 0]
+    low, high = trained[name].min(), trained[name].max()
+    # A hopeless control would squeeze all the others onto one line.
+    reach = max(2 * (high - low), 0.1 * high)
     figure.set_size_inches(5.5, 3.8)
-    axes = figure.add_subplot(xscale="log", ylabel=comparison.headline.title)
+    axes, legend = figure.add_subplot(xscale="log", ylabel=comparison.headline.title), {}
     for method, row in standings.dropna(subset=name).iterrows():
-        style = {"color": _COLOURS[row["family"]], "label": method, "lw": 0.8}
+        style, score = {"color": _COLOURS[row["family"]], "lw": 0.8}, row[name]
         if row["teraflops"]:
             spread = None if np.isnan(row["spread"]) else row["spread"]
-            axes.errorbar(row["teraflops"], row[name], spread, fmt=next(markers), ms=5, **style)
+            legend[method] = axes.errorbar(
+                row["teraflops"], score, spread, fmt=next(markers), **style
+            )
+        elif low - reach <= score <= high + reach:
+            legend[method] = axes.axhline(score, ls=next(dashes), zorder=0, **style)
         else:
-            axes.axhline(row[name], ls=next(dashes), zorder=0, **style)
-    spent = standings["teraflops"][standings["teraflops"] > 0]
-    axes.set_xlim(spent.min() / 1.5, spent.max() * 1.5)
+            (legend[f"{method} (off the scale: {score:.3g})"],) = axes.plot([], [], lw=0)
+    axes.set_xlim(trained["teraflops"].min() / 2, trained["teraflops"].max() * 2)
     axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
     axes.xaxis.set_major_formatter(FormatStrFormatter("%g"))
     axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set_xlabel("TFLOP for one pretraining (lines: controls without one)")
     axes.set_title(comparison.title, fontsize=9)
-    handles = [*axes.containers, *axes.lines]
-    by_name = {handle.get_label(): handle for handle in handles}
-    shown = [method for method in standings.index if method in by_name]
-    axes.legend(
-        map(by_name.get, shown),
-        shown,
-        loc="upper left",
-        bbox_to_anchor=(1, 1),
-        frameon=False,
-        fontsize=8,
-    )
+    beside = {"loc": "upper left", "bbox_to_anchor": (1, 1), "frameon": False, "fontsize": 8}
+    axes.legend(legend.values(), legend, **beside)
 
 
 def figures(comparison: Comparison, standings: pd.DataFrame) -> Iterator[tuple[str, bytes]]:

@@ -58,7 +58,7 @@ def to_latex(table: Table, label: str) -> str:
     footnotes = [rf"\textsuperscript{{{mark}}}{escaped(text)}." for text, mark in marks.items()]
     lines = [
         r"% Needs booktabs. With graphicx, a wide table shrinks to the line.",
-        r"\begin{table*}[tbp]",
+        r"\begin{table*}[htbp]",
         rf"\caption{{{escaped(table.title)}}}\label{{tab:{label}}}",
         r"\centering\footnotesize\setlength{\tabcolsep}{3pt}\providecommand{\resizebox}[3]{#3}",
         r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",

@@ -33,7 +33,7 @@ def command(record: Record) -> str:
         "workers": record["timed_workers"],
     }
     words = [word for name, value in options.items() if value for word in (f"--{name}", str(value))]
-    return shlex.join(["python", "run_all.py", *words])
+    return shlex.join(["python", "run_all.py", *words, *["--available"] * bool(record["partial"])])
 
 
 def _number(value: float) -> float | None:

@@ -35,9 +35,7 @@ def _training(comparison: Comparison) -> str:
         "flops": f"{budget.amount:g} nominal FLOPs",
         "s": f"{budget.amount:g} seconds on {first['timed_on']}",
     }[budget.unit]
-    trained = [
-        r["config"] for r in comparison.done if r["spent"]["steps"] and "batch" not in r["settings"]
-    ]
+    trained = [r["config"] for r in comparison.done if r["spent"]["steps"] and not r["note"]]
     text = (
         f"Each method is pretrained on the training split for {amount} in "
         f"{first['precision']}, with the {first['backbone']} backbone, AdamW and weight averaging"
@@ -61,9 +59,8 @@ def parts(comparison: Comparison) -> Iterator[Part]:
     archives = (archive_of(name).replace("kdd135", "ucr-anomaly") for name in comparison.datasets)
     covered = counted(len(comparison.ranked_rows), comparison.units)
     yield f" on {covered} of the {first['suite']} suite", _known(*archives)
-    seeds = ", ".join(map(str, comparison.seeds))
     sentences = [
-        f", using twinbench with seed{'s' * (len(comparison.seeds) > 1)} {seeds}.",
+        f", using twinbench with {comparison.seeds}.",
         _training(comparison),
         f"The encoder is then frozen and evaluated by version {first['protocol_version']} of the "
         f"{first['protocol']} protocol.",

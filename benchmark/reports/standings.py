@@ -14,23 +14,20 @@ _COLUMNS = [
     *("spread", "rank", "wins", "ties", "losses", "p_holm", "gain", "gain_low", "gain_high"),
     *("steps", "teraflops", "train_seconds", *RATES, "published"),
 ]
-# Tables state these once for all, so a method that changes one is not on equal terms.
-_SHARED_SETTINGS = ("batch",)
 
 
 def remarks(comparison: Comparison, method: str) -> list[str]:
-    records, counting = comparison.by_method[method], comparison.counting[method]
-    first, total = records[0], len(records)
-    failed = sum(record["status"] != "done" for record in records)
-    collapsed = sum(record.get("collapsed", False) for record in records)
+    first, counting = comparison.by_method[method][0], comparison.counting[method]
+    done, total = [record for record in counting if record["status"] == "done"], len(counting)
+    failed, collapsed = total - len(done), sum(record["collapsed"] for record in done)
+    ranked, devices = method in comparison.ranked, sorted({r["hardware"]["device"] for r in done})
     found = [
         first["family"] == "control" and "control",
         first["note"],
-        *(f"own {name}" for name in _SHARED_SETTINGS if name in first["settings"]),
+        len(comparison.devices) > 1 and done and f"ran on {' and '.join(devices)}",
         collapsed and f"collapsed in {collapsed} of {total} cells",
-        failed and f"failed in {failed} of {total} cells: ranked last there",
-        method not in comparison.ranked
-        and f"unranked: has {len(counting)} of {len(comparison.cells)} cells",
+        failed and f"failed in {failed} of {total} cells{': ranked last there' * ranked}",
+        not ranked and f"unranked: has {total} of {len(comparison.cells)} cells",
     ]
     return [remark for remark in found if remark]
 
@@ -89,14 +86,16 @@ def details(comparison: Comparison) -> pd.DataFrame:
     """The headline metric by row, horizon and method. Horizon 0 is the mean over all."""
     scores = comparison.scores
     scores = scores[scores["metric"].str.fullmatch(rf"{comparison.metrics[0]}(/\d+)?")]
-    horizons = [int(name.partition("/")[2] or 0) for name in scores["metric"]]
+    scores = scores.assign(horizon=[int(name.partition("/")[2] or 0) for name in scores["metric"]])
+    horizons = scores.groupby("dataset")["horizon"].unique()
     failures = [
-        {"dataset": row, "method": record["method"], "horizon": 0, "failed": True}
+        {"dataset": row, "method": record["method"], "horizon": horizon, "failed": True}
         for record in comparison.records
         if record["status"] != "done"
         for row in comparison.rows[record["dataset"]]
+        for horizon in horizons.get(row, [0])
     ]
-    both = pd.concat([scores.assign(horizon=horizons, failed=False), pd.DataFrame(failures)])
+    both = pd.concat([scores.assign(failed=False), pd.DataFrame(failures)])
     both = both.astype({"value": float, "collapsed": float, "horizon": int, "failed": int})
     table = both.groupby(["dataset", "horizon", "method"], as_index=False).agg(
         mean=("value", "mean"),

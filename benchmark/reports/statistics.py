@@ -105,19 +105,23 @@ def run_tests(merits: pd.DataFrame, ranks: pd.DataFrame, units: str) -> Tests:
             f"Too few {units} for a significance test: {count}, and it needs {LEAST_FOR_TESTS}."
         )
         return Tests(pairs, too_few, False)
-    summary = ""
+    # The best that any pair could do is a clean sweep with the ties that it has.
+    powerless = all(wilcoxon(np.abs(gap)) * len(names) >= ALPHA for gap in gaps)
+    summary = []
+    overall = friedman(ranks) if len(names) > 1 else 0
     if len(names) > 1:
-        overall = friedman(ranks)
-        summary = f"Friedman test over {count} {units}: p = {overall:.2g}. "
-        if overall >= ALPHA:
-            return Tests(pairs, summary + "No difference is shown, so pairs are not tested.", True)
-    pairs["p"] = list(map(wilcoxon, gaps))
-    pairs["p_holm"] = holm(pairs["p"].to_numpy())
-    needed = int(np.log2(2 * len(names) / ALPHA)) + 1
-    summary += (
-        f"Two-sided Wilcoxon tests with Holm's correction: {(pairs['p_holm'] < ALPHA).sum()} of "
-        f"{len(names)} pairs differ at {ALPHA}."
-    )
-    if count < needed:
-        summary += f" These are too few {units} for any to: this many pairs need {needed}."
-    return Tests(pairs, summary, count >= needed)
+        summary.append(f"Friedman test over {count} {units}: p = {overall:.2g}.")
+    if overall < ALPHA:
+        pairs["p"] = list(map(wilcoxon, gaps))
+        pairs["p_holm"] = holm(pairs["p"].to_numpy())
+        summary.append(
+            f"Two-sided Wilcoxon tests with Holm's correction: {(pairs['p_holm'] < ALPHA).sum()} "
+            f"of {len(names)} pairs differ at {ALPHA}."
+        )
+    else:
+        summary.append("No difference is shown, so pairs are not tested.")
+    if powerless:
+        summary.append(
+            f"Too few {units} separate these methods: even a clean sweep would not show."
+        )
+    return Tests(pairs, " ".join(summary), not powerless)

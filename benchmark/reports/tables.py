@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from ..metrics import HIGHER, LOWER, METRICS
-from .comparison import BASELINE, Comparison, counted
-from .published import SOURCES
+from . import notes
+from .comparison import Comparison
 from .standings import remarks
 
 GROUPS = {
@@ -19,7 +19,6 @@ GROUPS = {
     "control": "Controls",
     "published": "Published only",
 }
-COLLAPSED = "†"
 NONE = "-"
 
 
@@ -42,7 +41,7 @@ class Table:
     header: list[str]
     """The heading of the rows' names, and then of each entry."""
     rows: list[Row]
-    notes: list[str] = field(default_factory=list)
+    notes: list[str]
 
     def footnotes(self) -> dict[str, str]:
         """The mark of each distinct remark."""
@@ -58,73 +57,27 @@ def _with_best(entries: list[Entry], direction: int, digits: int = 3) -> list[En
     return [entry._replace(best=merit == best) for entry, merit in zip(entries, merits)]
 
 
-def _score(mean: float, spread: float, collapsed: bool) -> str:
-    deviation = "" if math.isnan(spread) else f" ± {spread:.3f}"
-    return f"{mean:.3f}{deviation}{COLLAPSED * collapsed}"
+def _digits(comparison: Comparison) -> int:
+    """Three decimals, or three significant digits where even the best error or score is tiny."""
+    values = comparison.scores.loc[comparison.scores["metric"] == comparison.metrics[0], "value"]
+    best = values.max() if comparison.headline.direction == HIGHER else values.min()
+    return min(8, 2 - math.floor(math.log10(best))) if 0 < best < 0.02 else 3
 
 
-def _gain(row: Any) -> str:
-    interval = "" if math.isnan(row.gain_low) else f" [{row.gain_low:+.3f}, {row.gain_high:+.3f}]"
-    return f"{row.gain:+.3f}{interval}"
+def _score(mean: float, spread: float, collapsed: bool, digits: int) -> str:
+    deviation = "" if math.isnan(spread) else f" ± {spread:.{digits}f}"
+    return f"{mean:.{digits}f}{deviation}{notes.COLLAPSED * collapsed}"
+
+
+def _gain(row: Any, digits: int) -> str:
+    gain, low, high = (f"{v:+.{digits}f}" for v in (row.gain, row.gain_low, row.gain_high))
+    return gain if math.isnan(row.gain_low) else f"{gain} [{low}, {high}]"
 
 
 def _amount(value: float) -> str:
-    return (
-        f"{value:,.0f}"
-        if value >= 100 or not value
-        else f"{value:.3g}"
-        if value >= 1
-        else f"{value:.2f}"
-    )
-
-
-def _sources(comparison: Comparison, methods: list[str]) -> list[str]:
-    figures = comparison.published[comparison.published["method"].isin(methods)]
-    return [
-        f"Published figures of {', '.join(sorted(set(own['method'])))} are quoted and never rank. "
-        f"Source: {SOURCES[str(source)]}."
-        for source, own in figures.groupby("source")
-    ]
-
-
-def _notes(comparison: Comparison, standings: pd.DataFrame, brief: bool) -> list[str]:
-    headline, done = comparison.headline, comparison.done
-    covered = counted(len(comparison.ranked_rows), comparison.units)
-    seeds = f"seed{'s' * (len(comparison.seeds) > 1)} {', '.join(map(str, comparison.seeds))}"
-    workers = " or ".join(map(str, sorted({r["shared_with"]["workers"] for r in done}))) or 1
-    devices = " and ".join(sorted({r["hardware"]["device"] for r in done}))
-    counts = done[0]["metrics"] if done else {}
-    notes = [
-        f"Means cover {covered} and {seeds}; {headline.title} ranks, and "
-        f"{'higher' if headline.direction == HIGHER else 'lower'} is better.",
-        not brief
-        and standings["spread"].notna().any()
-        and "± is the deviation of the seeds' means.",
-        not brief
-        and standings["wins"].notna().any()
-        and f"W/T/L counts wins, ties and losses against {comparison.reference}.",
-        not brief
-        and standings["gain"].notna().any()
-        and f"Gain is the improvement on {BASELINE}, with its 95% bootstrap interval "
-        f"over {comparison.units} if there are three or more.",
-        not brief and comparison.tests.summary,
-        done
-        and f"Compute is for one pretraining; rates are series or windows a second for each "
-        f"worker, with {workers} running on {devices}.",
-        any(r["collapsed"] for r in done) and f"{COLLAPSED} includes a collapsed run.",
-        comparison.left_out
-        and f"Not ranked, as defaults were tuned on their series: "
-        f"{', '.join(sorted(comparison.left_out))}.",
-        "series_without_anomaly" in counts
-        and "Delay F1 is the TS2Vec paper's pooled, delay-adjusted F1. It never ranks, and alone "
-        f"counts the series with no test anomaly: {counts['series_without_anomaly']} here.",
-        len(comparison.ranked) < len(comparison.by_method)
-        and "To rank a method with missing cells, run them, or give the report command "
-        "--seeds, --datasets or --methods.",
-        *sorted({f"{r['dataset']}: {r['data_caveat']}" for r in done if r["data_caveat"]}),
-        *([] if brief else _sources(comparison, list(standings["published"].dropna().index))),
-    ]
-    return [note for note in notes if isinstance(note, str) and note]
+    if value >= 100 or not value:
+        return f"{value:,.0f}"
+    return f"{value:.1f}" if value >= 1 else f"{value:.2f}"
 
 
 def leaderboard(comparison: Comparison, standings: pd.DataFrame, brief: bool = False) -> Table:
@@ -149,13 +102,15 @@ def leaderboard(comparison: Comparison, standings: pd.DataFrame, brief: bool = F
 
         return list(map(entry, rows))
 
-    name, *others = comparison.metrics
-    headline = column(name, lambda r: _score(getattr(r, name), r.spread, r.Index in collapsed))
+    (name, *others), digits = comparison.metrics, _digits(comparison)
+    headline = column(
+        name, lambda r: _score(getattr(r, name), r.spread, r.Index in collapsed, digits)
+    )
     columns = {
-        comparison.headline.title: _with_best(headline, comparison.headline.direction),
+        comparison.headline.title: _with_best(headline, comparison.headline.direction, digits),
         "Rank": _with_best(column("rank", ".2f"), LOWER, 2),
         "W/T/L": column("wins", lambda r: f"{r.wins:.0f}/{r.ties:.0f}/{r.losses:.0f}"),
-        "Gain": column("gain", _gain),
+        "Gain": column("gain", lambda r: _gain(r, digits)),
         "Holm p": column("p_holm", ".2g"),
         **{METRICS[m].title: _with_best(column(m, ".3f"), METRICS[m].direction) for m in others},
         "TFLOP": column("teraflops"),
@@ -179,15 +134,14 @@ def leaderboard(comparison: Comparison, standings: pd.DataFrame, brief: bool = F
         )
         for row, *entries in zip(rows, *columns.values())
     ]
-    return Table(
-        comparison.title, ["Method", *columns], lines, _notes(comparison, standings, brief)
-    )
+    said = [*notes.scope(comparison), *([] if brief else notes.columns(comparison, standings))]
+    return Table(comparison.title, ["Method", *columns], lines, said)
 
 
-def _detail(cell: Any, seeds: int) -> Entry:
+def _detail(cell: Any, seeds: int, digits: int) -> Entry:
     if cell is None or cell.failed:
         return Entry("failed" if cell else NONE)
-    text = _score(cell.mean, cell.spread, bool(cell.collapsed))
+    text = _score(cell.mean, cell.spread, bool(cell.collapsed), digits)
     whole = cell.seeds == seeds
     return Entry(text, cell.mean) if whole else Entry(f"{text} ({cell.seeds} of {seeds} seeds)")
 
@@ -201,20 +155,20 @@ def appendix(comparison: Comparison, details: pd.DataFrame) -> Table:
     cell: Any
     for cell in details.itertuples():
         by_row.setdefault((cell.dataset, cell.horizon), {})[cell.method] = cell
-    rows = []
+    rows, digits = [], _digits(comparison)
     for (dataset, horizon), cells in by_row.items():
         seeds = max(one.seeds + one.failed for one in cells.values())
-        measured = [_detail(cells.get(method), seeds) for method in methods]
+        measured = [_detail(cells.get(method), seeds, digits) for method in methods]
         figures = [quoted.get((dataset, horizon, method)) for method in quoted_methods]
-        entries = _with_best(measured, comparison.headline.direction)
+        entries = _with_best(measured, comparison.headline.direction, digits)
         entries += [Entry(NONE) if f is None else Entry(f"{f:.3f}", f) for f in figures]
         name = (
             dataset + f" at {horizon}" * bool(horizon) + " (dev)" * (dataset in comparison.tuned_on)
         )
         rows.append(Row(name, entries))
-    notes = ["Means over seeds, ± their deviation where there are several."]
-    notes += [f"{COLLAPSED} includes a collapsed run."] * bool(details["collapsed"].any())
-    notes += ["(dev): defaults were tuned on these series."] * bool(comparison.tuned_on)
+    said = ["Means over seeds, ± their deviation where there are several."]
+    said += [f"{notes.COLLAPSED} includes a collapsed run."] * bool(details["collapsed"].any())
+    said += ["(dev): these series serve for tuning defaults."] * bool(comparison.tuned_on)
     header = ["Data", *methods, *(f"{method} (published)" for method in quoted_methods)]
     title = f"{comparison.headline.title} in detail: {comparison.title}"
-    return Table(title, header, rows, notes + _sources(comparison, quoted_methods))
+    return Table(title, header, rows, [*said, *notes.sources(comparison, quoted_methods)])

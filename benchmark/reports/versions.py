@@ -41,7 +41,10 @@ def current(*stores: Store) -> list[Record]:
             ("data", dataset): record["data_hash"],
             "harness": (code["training"], code["evaluation"], record["protocol_version"]),
         }
-        entry = {("method", method): code["method"], (dataset, method, record["seed"]): key}
+        entry = {
+            ("method", method.partition(":")[0]): code["method"],
+            (dataset, method, record["seed"]): key,
+        }
         table = _table(record)
         edition = next(n for n in count() if _agree(editions[table, n], ground))
         if _agree(editions[table, edition], entry):

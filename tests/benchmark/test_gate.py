@@ -98,6 +98,8 @@ def test_verdicts_follow_a_metrics_direction():
         ["better"],
     ]
     assert [verdict("forecasting", "mse", v) for v in values] == [["better"], ["ok"], ["WORSE"]]
+    noisy = gate.Baseline([], {"a on Adiac: linear accuracy": [0.5, 0.1]}, "")
+    assert next(noisy.judge([record(accuracy=0.05, loss_curve=[])])).verdict == "WORSE"
     lines = gate.Baseline([], {"gone": [0.5, 0.01]}, "").judge([record(loss_curve=[])])
     assert [line.passed for line in lines] == [False, False]
 

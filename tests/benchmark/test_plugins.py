@@ -83,6 +83,16 @@ def only_cell(tmp_path, body):
     return make_plan(request).cells[0], Store(tmp_path / "out")
 
 
+def test_a_batch_of_its_own_is_a_noted_exception(tmp_path):
+    config = (
+        "    @dataclass(frozen=True)\n    class Config(SimCLR.Config):\n        batch: int = 64"
+    )
+    cell, _ = only_cell(
+        tmp_path, f"from dataclasses import dataclass\nclass Mine(SimCLR):\n{config}"
+    )
+    assert cell.head("knn")["note"] == "batch 64"
+
+
 def test_an_edit_during_a_run_is_never_stored_under_the_old_key(tmp_path):
     cell, store = only_cell(tmp_path, "class Mine(SimCLR): x = 1")
     write(tmp_path, mine=HEAD + "class Mine(SimCLR): x = 2")

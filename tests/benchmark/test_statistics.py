@@ -44,12 +44,18 @@ def test_too_few_data_sets_are_said_to_be():
     few, some = compared(sweep[:5]).tests, compared(sweep).tests
     assert "Too few data sets for a significance test: 5" in few.summary
     assert few.pairs["p"].isna().all()
-    assert "this many pairs need 9" in some.summary
+    assert "even a clean sweep would not show" in some.summary
     assert few.cliques(["m0", "m1"]) == some.cliques(["m0", "m1"]) == []
 
 
+def test_ties_that_leave_a_clean_sweep_without_power_are_said_to():
+    sweep = np.array([*range(1, 14), 13])[:, None, None] * np.arange(18)[:, None] / 1000
+    assert "153 of 153 pairs differ" in compared(sweep[:13]).tests.summary
+    assert "even a clean sweep" in compared(sweep).tests.summary
+
+
 def test_pairs_are_not_tested_unless_friedman_finds_a_difference():
-    tests = compared(np.full((8, 3, 1), 0.5)).tests
+    tests = compared(np.tile([[1, 2, 3], [3, 2, 1]], (6, 1))[..., None] / 4).tests
     assert tests.pairs["p"].isna().all()
     assert tests.cliques(["m0", "m1", "m2"]) == [(0, 2)]
 

@@ -40,7 +40,7 @@ def test_a_leaderboard_by_hand():
     board, detail = tables(complete())
     assert texts(board)["a"] == {
         **{"Accuracy": "0.650 ± 0.071", "Rank": "1.25", "W/T/L": "1/1/0", "Gain": "+0.100"},
-        **{"Balanced": "0.650", "Macro F1": "0.650", "TFLOP": "2", "Seconds": "4"},
+        **{"Balanced": "0.650", "Macro F1": "0.650", "TFLOP": "2.0", "Seconds": "4.0"},
         "Train/s": "1,500",
     }
     assert [(r.group, r.entries[0].best) for r in board.rows] == [
@@ -106,6 +106,30 @@ def test_a_failed_cell_ranks_last():
     )
 
 
+def test_a_failure_shows_at_every_horizon_and_tiny_errors_keep_their_digits():
+    common = {"task": "forecasting", "suite": "ett", "protocol": "ridge-uni"}
+    common["metrics"] = {"mse": 0.00432, "mae": 0.05, "mse/24": 0.00432}
+    detail = tables(
+        [record("a", "ETTh1", **common), record("b", "ETTh1", status="failed", **common)]
+    )[1]
+    assert list(texts(detail).values()) == [{"a": "0.00432", "b": "failed"}] * 2
+
+
+def test_uneven_seeds_and_mixed_devices_are_stated():
+    cells = ("Adiac", 0), ("Adiac", 1), ("Beef", 0)
+    board = tables(
+        [record(m, *cell, hardware={"device": m.upper()}) for m in "ab" for cell in cells]
+    )[0]
+    assert "1 or more of seeds 0, 1 on each" in board.notes[0]
+    assert [row.remarks for row in board.rows] == [("ran on A",), ("ran on B",)]
+
+
+def test_old_source_never_ranks_beside_new_under_other_settings(tmp_path):
+    old, new = ({"method": version, "training": "t", "evaluation": "e"} for version in "01")
+    store = stored(tmp_path, [record("a:lr=0.1", code=old), record("a", code=new)])
+    assert [one["method"] for one in current(store)] == ["a"]
+
+
 def test_a_failed_encoder_ranks_last_on_each_of_its_series():
     metrics = dict.fromkeys(["vus_pr", "average_precision", "f1"], 0.1)
     common = {
@@ -123,9 +147,9 @@ def test_a_failed_encoder_ranks_last_on_each_of_its_series():
 
 
 def test_a_collapsed_cell_keeps_its_score_and_exceptions_get_footnotes():
-    own = {"note": "causal encoder", "settings": {"batch": 64}}
+    own = {"note": "causal encoder"}
     board, detail = tables([record(collapsed=True, **own), record(seed=1, **own)])
-    assert list(board.footnotes()) == ["causal encoder", "own batch", "collapsed in 1 of 2 cells"]
+    assert list(board.footnotes()) == ["causal encoder", "collapsed in 1 of 2 cells"]
     assert texts(board)["a"]["Accuracy"] == texts(detail)["Adiac"]["a"] == "0.500 ± 0.000†"
 
 
