@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import cosine_similarity
 
 from . import Batch, Method, cosine_ramp, follow, frozen_copy, mlp
+from .core.predictor import quick_predictor
 
 
 class BYOL(Method):
@@ -17,8 +18,12 @@ class BYOL(Method):
     family = "non-contrastive"
 
     def build(self) -> None:
-        self.projector = mlp(self.encoder.width, 512, 128, batch_norm=True)
-        self.predictor = mlp(128, 512, 128, batch_norm=True)
+        self.projector = nn.Sequential(
+            mlp(self.encoder.width, 512, 128, batch_norm=True, last_bias=False),
+            # As in SimSiam. Without it, projections of data with one strong factor fall on a line.
+            nn.BatchNorm1d(128, affine=False),
+        )
+        self.predictor = quick_predictor(128, 512, 128)
         self.target_encoder = frozen_copy(self.encoder)
         self.target_projector = frozen_copy(self.projector)
 

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from torch.nn.functional import cosine_similarity
 
 from . import Batch, Method, mlp
+from .core.predictor import quick_predictor
 
 
 class SimSiam(Method):
@@ -21,7 +22,7 @@ class SimSiam(Method):
             mlp(self.encoder.width, 512, 512, 512, batch_norm=True, last_bias=False),
             nn.BatchNorm1d(512, affine=False),
         )
-        self.predictor = mlp(512, 128, 512, batch_norm=True)
+        self.predictor = quick_predictor(512, 128, 512)
 
     def loss(self, batch: Batch) -> Tensor:
         views = self.view(batch), self.view(batch)
