@@ -28,6 +28,9 @@ _STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,
 }
 _PANELS_ACROSS = 4
+_MARKERS = [
+    {"fmt": shape, "fillstyle": fill} for fill in ("full", "none") for shape in "osD^vP<>X*"
+]
 
 
 def _ranks(figure: Any, comparison: Comparison) -> None:
@@ -85,13 +88,13 @@ def _scatter(figure: Any, comparison: Comparison) -> None:
         axes.set_title("won {}, tied {}, lost {}".format(*wins_ties_losses(gaps)), fontsize=8)
         axes.locator_params(nbins=4)
     title = f"{comparison.headline.title}: {comparison.title}"
-    figure.text(0.5, 1 + 0.1 / down, textwrap.fill(title, 34 * across), ha="center")
+    figure.text(0.5, 1 + 0.14 / down, textwrap.fill(title, 34 * across), ha="center")
 
 
 def _compute(figure: Any, comparison: Comparison, standings: pd.DataFrame) -> None:
     from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
-    markers, dashes = cycle("osD^vP<>Xh*p"), cycle(["--", ":", "-.", "-"])
+    markers, dashes = cycle(_MARKERS), cycle(["--", ":", "-.", "-"])
     name, trained = comparison.metrics[0], standings[standings["teraflops"] > 0]
     low, high = trained[name].min(), trained[name].max()
     # A hopeless control would squeeze all the others onto one line.
@@ -103,7 +106,7 @@ def _compute(figure: Any, comparison: Comparison, standings: pd.DataFrame) -> No
         if row["teraflops"]:
             spread = None if np.isnan(row["spread"]) else row["spread"]
             legend[method] = axes.errorbar(
-                row["teraflops"], score, spread, fmt=next(markers), **style
+                row["teraflops"], score, spread, **next(markers), **style
             )
         elif low - reach <= score <= high + reach:
             legend[method] = axes.axhline(score, ls=next(dashes), zorder=0, **style)

@@ -122,6 +122,6 @@ def run_tests(merits: pd.DataFrame, ranks: pd.DataFrame, units: str) -> Tests:
         summary.append("No difference is shown, so pairs are not tested.")
     if powerless:
         summary.append(
-            f"Too few {units} separate these methods: even a clean sweep would not show."
+            f"Too few {units} for any pair to differ: even a clean sweep would not show."
         )
     return Tests(pairs, " ".join(summary), not powerless)
