@@ -84,7 +84,7 @@ class Cluster:
         from distributed import Client
 
         try:
-            self.client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+            self.client = Client(address, timeout=_CONNECT_SECONDS)
         except (OSError, ValueError) as error:
             raise UsageError(
                 f"no Dask scheduler answers at {address}; give the address that "
