@@ -121,7 +121,5 @@ def run_tests(merits: pd.DataFrame, ranks: pd.DataFrame, units: str) -> Tests:
     else:
         summary.append("No difference is shown, so pairs are not tested.")
     if powerless:
-        summary.append(
-            f"Too few {units} for any pair to differ: even a clean sweep would not show."
-        )
+        summary.append(f"Too few {units} for these pairs: even a clean sweep would not show.")
     return Tests(pairs, " ".join(summary), not powerless)

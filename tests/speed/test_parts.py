@@ -117,7 +117,9 @@ def test_probe(module, large, timed):
 def test_protocol_on_a_long_series(name, large, timed):
     protocol, values = all_protocols()[name], long_series(50_000 if large else 2000)
     data = (
-        forecasting(values) if protocol.task == "forecasting" else anomalous(values[:, 0], [len(values) - 99])
+        forecasting(values)
+        if protocol.task == "forecasting"
+        else anomalous(values[:, 0], [len(values) - 99])
     )
     if protocol.task == "forecasting":
         data = replace(data, train_end=len(values) * 6 // 10, validation_end=len(values) * 8 // 10)
