@@ -120,7 +120,13 @@ def test_order_workers_and_a_later_probe_change_no_bit_and_retrain_nothing(
 )
 def test_a_stopped_run_resumes_to_the_same_scores(stop, data, finished, tmp_path):
     command = [*RUN_ALL, *toy(data, tmp_path), "--workers", "1"]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+
+    def as_in_a_terminal():
+        # A background job, such as CI, hands down an ignored SIGINT.
+        signal.signal(signal.SIGINT, signal.SIG_DFL)
+
+    options = {"stderr": subprocess.PIPE, "text": True, "preexec_fn": as_in_a_terminal}
+    with subprocess.Popen(command, **options) as process:
         while not list(tmp_path.glob("runs/*.json")) and process.poll() is None:
             time.sleep(0.01)
         children = psutil.Process(process.pid).children()
