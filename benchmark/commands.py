@@ -127,32 +127,42 @@ def _afresh(cells: list[Cell], options: Namespace) -> list[Record]:
         return store.records()
 
 
+def _gate_failed(faults: list[str], advice: str) -> int:
+    out.print("\n  ".join(["The gate failed:", *faults]) + f"\n{advice}")
+    return 1
+
+
+def _update_baseline(folder: Path, options: Namespace) -> int:
+    """A researcher's baseline keeps its methods, unless she names others."""
+    keeps_methods = options.baseline and not options.methods
+    choices = choose_all(
+        gate.Baseline.read(folder).texts(folder) if keeps_methods else options.methods
+    )
+    records = _afresh(gate.cells(choices, gate.BASELINE_SEEDS), options)
+    if faults := gate.faults(records):
+        return _gate_failed(faults, "The baseline is as it was.")
+    gate.Baseline.of(records, choices, folder).write(folder)
+    out.print(f"Wrote {folder / 'gate.json'}.")
+    return 0
+
+
 def run_gate(options: Namespace) -> int:
     folder = (options.baseline or gate.BUILT_IN).expanduser().resolve()
     if options.methods and not (options.update and options.baseline):
         raise UsageError("--methods makes a baseline of your own: add --update and --baseline DIR")
-    afresh = options.methods or (options.update and not options.baseline)
-    baseline = gate.Baseline([], {}, "") if afresh else gate.Baseline.read(folder)
-    choices = choose_all(options.methods or baseline.texts(folder))
-    seeds = gate.BASELINE_SEEDS if options.update else options.seeds
-    records = _afresh(gate.cells(choices, seeds), options)
-    faults = gate.faults(records)
-    if not options.update:
-        lines = list(baseline.judge(records))
-        table = pd.DataFrame(lines).set_index("signal").rename_axis(None)
-        table.insert(2, "difference", table["now"] - table["baseline"])
-        out.print(table.to_string(float_format="{:.4f}".format, na_rep="-"))
-        out.print(f"The baseline was made on {baseline.made_on}.")
-        faults += [f"{line.signal}: {line.verdict.lower()}" for line in lines if not line.passed]
-    if faults:
-        advice = (
-            "The baseline is as it was." if options.update else "If that is meant, use --update."
-        )
-        out.print("\n  ".join(["The gate failed:", *faults]) + f"\n{advice}")
-        return 1
     if options.update:
-        gate.Baseline.of(records, choices, folder).write(folder)
-    out.print(f"Wrote {folder / 'gate.json'}." if options.update else "The gate passed.")
+        return _update_baseline(folder, options)
+    baseline = gate.Baseline.read(folder)
+    records = _afresh(gate.cells(choose_all(baseline.texts(folder)), options.seeds), options)
+    lines = list(baseline.judge(records))
+    table = pd.DataFrame(lines).set_index("signal").rename_axis(None)
+    table.insert(2, "difference", table["now"] - table["baseline"])
+    out.print(table.to_string(float_format="{:.4f}".format, na_rep="-"))
+    out.print(f"The baseline was made on {baseline.made_on}.")
+    moved = [f"{line.signal}: {line.verdict.lower()}" for line in lines if not line.passed]
+    if faults := gate.faults(records) + moved:
+        return _gate_failed(faults, "If that is meant, use --update.")
+    out.print("The gate passed.")
     return 0
 
 

@@ -4,7 +4,7 @@ import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -100,9 +100,7 @@ class Baseline:
     @staticmethod
     def of(records: list[Record], choices: list[Choice], folder: Path) -> "Baseline":
         methods = [
-            choice.text.replace(str(choice.path), os.path.relpath(choice.path, folder), 1)
-            if choice.path
-            else choice.text
+            replace(choice, path=choice.path and Path(os.path.relpath(choice.path, folder))).text
             for choice in choices
         ]
         signals = {

@@ -11,6 +11,7 @@ from . import machine
 from .errors import UsageError
 from .execution import run_cell
 from .plan import Request, make_plan
+from .registry import Choice
 from .store import Record, Store
 
 IDENTICAL, WITHIN_NOISE, DIFFERENT = "identical", "within seed noise", "different"
@@ -21,10 +22,11 @@ _ROUNDING = 1e-4
 
 def rerun(record: Record, seed: int, data_dir: Path | None, device: torch.device) -> Record:
     """A timed run takes the recorded steps at the recorded progress, whatever the clock says."""
-    settings = [f"{name}={value}" for name, value in record["settings"].items()]
+    plugin = Path(record["plugin"]) if record["plugin"] else None
+    choice = Choice(record["method"].partition(":")[0], plugin, record["settings"])
     request = Request(
         datasets=[record["dataset"]],
-        methods=[":".join([record["plugin"] or record["method"].partition(":")[0], *settings])],
+        methods=[choice.text],
         protocols=[record["protocol"]],
         seeds=[seed],
         budget=record["budget"],

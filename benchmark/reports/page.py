@@ -14,7 +14,7 @@ from ..store import Record
 from . import paragraph
 from .comparison import Comparison
 from .scores import metrics_by_row
-from .tables import GROUPS, Table
+from .tables import GROUPS, Table, line_name
 
 _CURVE_POINTS = 50
 
@@ -42,7 +42,7 @@ def _number(value: float) -> float | None:
 
 def _curve(losses: list[float]) -> list[float | None]:
     blocks = np.array_split(np.array(losses), min(len(losses), _CURVE_POINTS)) if losses else []
-    return [_number(block.sum() / len(block)) for block in blocks]
+    return [_number(block.mean()) for block in blocks]
 
 
 def _table(table: Table) -> dict[str, Any]:
@@ -55,7 +55,7 @@ def _table(table: Table) -> dict[str, Any]:
 
 def _run(comparison: Comparison, record: Record) -> dict[str, Any]:
     scores = {
-        row + f" at {horizon}" * bool(horizon): _number(value)
+        line_name(row, int(horizon or 0)): _number(value)
         for row, metrics in metrics_by_row(record).items()
         for name, value in metrics.items()
         for metric, _, horizon in [name.partition("/")]
@@ -99,7 +99,7 @@ def section(
         "board": _table(board),
         "gains": [[method, list(map(_number, row))] for method, row in gains.iterrows()],
         "appendix": _table(appendix),
-        "lines": [[owners[row], row + f" at {h}" * bool(h)] for row, h in lines],
+        "lines": [[owners[row], line_name(row, h)] for row, h in lines],
         # As pairs, since a name such as __proto__ is no safe key in JavaScript.
         "cells": [[dataset, list(own.items())] for dataset, own in cells.items()],
     }

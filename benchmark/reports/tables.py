@@ -138,6 +138,10 @@ def leaderboard(comparison: Comparison, standings: pd.DataFrame, brief: bool = F
     return Table(comparison.title, ["Method", *columns], lines, said)
 
 
+def line_name(row: str, horizon: int) -> str:
+    return f"{row} at {horizon}" if horizon else row
+
+
 def _detail(cell: Any, seeds: int, digits: int) -> Entry:
     if cell is None or cell.failed:
         return Entry("failed" if cell else NONE)
@@ -162,9 +166,7 @@ def appendix(comparison: Comparison, details: pd.DataFrame) -> Table:
         figures = [quoted.get((dataset, horizon, method)) for method in quoted_methods]
         entries = _with_best(measured, comparison.headline.direction, digits)
         entries += [Entry(NONE) if f is None else Entry(f"{f:.3f}", f) for f in figures]
-        name = (
-            dataset + f" at {horizon}" * bool(horizon) + " (dev)" * (dataset in comparison.tuned_on)
-        )
+        name = line_name(dataset, horizon) + " (dev)" * (dataset in comparison.tuned_on)
         rows.append(Row(name, entries))
     said = ["Means over seeds, ± their deviation where there are several."]
     said += [f"{notes.COLLAPSED} includes a collapsed run."] * bool(details["collapsed"].any())
