@@ -14,6 +14,9 @@ class BYOL(Method):
     class Config(Method.Config):
         augment: str = "crop+scale+jitter"
         momentum: float = 0.99
+        predictor: bool = True
+        slow_target: bool = True
+        """Off, the target is the online network itself, held constant."""
 
     family = "non-contrastive"
 
@@ -23,7 +26,7 @@ class BYOL(Method):
             # As in SimSiam. Without it, projections of data with one strong factor fall on a line.
             nn.BatchNorm1d(128, affine=False),
         )
-        self.predictor = quick_predictor(128, 512, 128)
+        self.predictor = quick_predictor(128, 512, 128) if self.config.predictor else nn.Identity()
         self.target_encoder = frozen_copy(self.encoder)
         self.target_projector = frozen_copy(self.projector)
 
@@ -35,6 +38,6 @@ class BYOL(Method):
         return forth + back
 
     def after_step(self, progress: float) -> None:
-        momentum = cosine_ramp(self.config.momentum, 1, progress)
+        momentum = cosine_ramp(self.config.momentum, 1, progress) * self.config.slow_target
         follow(self.target_encoder, self.encoder, momentum)
         follow(self.target_projector, self.projector, momentum)

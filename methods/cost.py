@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from . import Batch, Method, Recipe, Series, Shape, augment, follow, frozen_copy, mlp
-from .core.series import send
+from .core.series import at_steps
 from .encoders.dilated import Dilated
 from .encoders.trend_season import Season, Trend
 from .losses.queue import KeyQueue
@@ -84,7 +84,4 @@ class CoST(Method):
         size = self.shape.length
         recent = series.cut((series.lengths - size).clamp(min=0), size)
         steps, last = self.encoder(recent), recent.lengths - 1
-        season = self.season(steps).take_along_dim(send(last, series.device)[:, None, None], 1)[
-            :, 0
-        ]
-        return torch.cat([self.trend(steps, last), season], 1)
+        return torch.cat([self.trend(steps, last), at_steps(self.season(steps), last)], 1)

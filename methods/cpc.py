@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 from . import Batch, Method
 from .core.latents import coarse_latents
-from .core.series import random_below, send
+from .core.series import at_steps, random_below, send
 from .losses.predictive import cpc_loss
 
 
@@ -32,7 +32,7 @@ class CPC(Method):
         ahead = self.shape.prediction_steps(self.config.steps_ahead, latents.length)
         now, lengths = random_below(latents.lengths - ahead), latents.lengths
         summaries, _ = self.summariser(latents.values[:, : int(now.max()) + 1])
-        contexts = summaries.take_along_dim(send(now, batch.device)[:, None, None], 1)[:, 0]
+        contexts = at_steps(summaries, now)
         predictions = self.predictors(contexts).unflatten(1, (self.config.steps_ahead, -1))
 
         # Every latent of the batch is a candidate: other series, and other times of this one.

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from . import Batch, Method, Recipe, Series, Shape, augment, mlp, nt_xent
 from .core.latents import coarse_latents, standardised
-from .core.series import send
+from .core.series import at_steps, send
 from .encoders.strided import Strided
 from .losses.predictive import temporal_contrast
 
@@ -92,5 +92,5 @@ class TSTCC(Method):
         context = tokens[:, 0]
         predictions = self.predictors(context).unflatten(1, (self.config.steps_ahead, -1))
         steps = (seen[:, None] + torch.arange(ahead)).minimum(lengths[:, None] - 1)
-        futures = target.values.take_along_dim(send(steps, past.device)[..., None], 1)
+        futures = at_steps(target.values, steps)
         return temporal_contrast(predictions[:, :ahead], F.normalize(futures, dim=2)), context

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import torch
 import torch.nn.functional as F
-from torch import Tensor, nan
+from torch import nan
 
-from ..core.series import Series, random_below, random_between, send
+from ..core.series import Series, at_steps, random_below, random_between, send
 
 
 def crop(series: Series, least: float = 0.5) -> Series:
@@ -21,10 +21,6 @@ def mask(series: Series, rate: float = 0.5) -> Series:
     return Series(series.values.masked_fill(hidden, nan), series.lengths)
 
 
-def _at(series: Series, steps: Tensor) -> Tensor:
-    return series.values.take_along_dim(steps[..., None], 1)
-
-
 def warp(series: Series, deviation: float = 0.2) -> Series:
     """Resample at a speed that moves smoothly through six draws around 1; the ends stay put."""
     knots = 1 + deviation * torch.randn(len(series), 1, 1, 6, device=series.device)
@@ -33,7 +29,7 @@ def warp(series: Series, deviation: float = 0.2) -> Series:
     clock = clock - clock[:, :1]
     last = send(series.lengths - 1, series.device)[:, None]
     times = (clock / clock.gather(1, last).clamp(min=1e-9)).clamp(max=1) * last
-    before, after = _at(series, times.floor().long()), _at(series, times.ceil().long())
+    before, after = (at_steps(series.values, near.long()) for near in (times.floor(), times.ceil()))
     return series.with_values(before.lerp(after, times.frac()[..., None].to(before.dtype)))
 
 
@@ -47,7 +43,7 @@ def permute(series: Series, most: float = 5) -> Series:
     segments = torch.searchsorted(send(borders.sort().values, series.device), steps, right=True)
     places = torch.rand(count, cuts + 1, device=series.device).gather(1, segments)
     order = places.masked_fill(~series.inside, 2).argsort(dim=1, stable=True)
-    return Series(_at(series, order), series.lengths)
+    return Series(at_steps(series.values, order), series.lengths)
 
 
 @dataclass(frozen=True)

@@ -26,6 +26,12 @@ def random_between(low: int, high: int) -> int:
     return int(torch.randint(low, high + 1, ()))
 
 
+def at_steps(values: Tensor, steps: Tensor) -> Tensor:
+    """(series, time, features) at one step for each series, or at a row of steps for each."""
+    chosen = values.take_along_dim(send(steps, values.device).view(len(values), -1, 1), 1)
+    return chosen.view(*steps.shape, -1)
+
+
 @dataclass(frozen=True, eq=False)
 class Series:
     values: Tensor
