@@ -1,7 +1,9 @@
-"""What is measured on: `resolve` a name, `find` or `download` its files, and `load` them."""
+"""What is measured on: `resolve` a name and `find` or `download` it, or `locate` a path; `load`."""
 
 from .catalogue import CATALOGUE, SUITES, Entry, Suite, how_to_get
 from .downloads import download, downloadable
+from .own import locate
+from .reading import Reading
 from .sources import Source, find, load, resolve
 from .tasks import (
     Anomaly,
@@ -24,6 +26,7 @@ __all__ = [
     "Dataset",
     "Entry",
     "Forecasting",
+    "Reading",
     "Source",
     "Suite",
     "Task",
@@ -33,5 +36,6 @@ __all__ = [
     "find",
     "how_to_get",
     "load",
+    "locate",
     "resolve",
 ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from . import generated
 from .tasks import Task
 
 CITATIONS = {
@@ -18,6 +19,7 @@ CITATIONS = {
     "SIGKDD 2021",
 }
 CITATIONS["kdd135"] = CITATIONS["ucr-anomaly"]
+CITATIONS["generated"] = "twinbench, which generates Frequencies"
 
 _DIRECTIONS = {
     "ucr": "Get UCRArchive_2018.zip from https://www.cs.ucr.edu/~eamonn/time_series_data_2018/ "
@@ -104,6 +106,12 @@ CATALOGUE: dict[str, Entry] = {
         ),
         Entry("KDD135-forecast", "forecasting", "kdd135", "4187 steps"),
         Entry("KDD135-anomaly", "anomaly", "kdd135", "1 series"),
+        Entry(
+            "Frequencies",
+            "classification",
+            "generated",
+            str(Size(generated.TRAIN, generated.TEST, 1, generated.LENGTH, 2)),
+        ),
     )
 }
 

@@ -1,15 +1,19 @@
-"""A train file and a test file become one checked classification set."""
+"""A train and a test file, or one file to split, become one checked classification set."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 
+from .arrays import Arrays
 from .catalogue import CATALOGUE, Size
-from .formats import READERS
-from .tasks import Classification, DataError
+from .formats import READERS, read_delimited
+from .reading import Reading
+from .splitting import copies_of, training_rows
+from .tasks import MAX_VALUES, Classification, DataError
 
-# 8 GB of float64. The largest split of the archives, InsectWingbeat's, is about a ninth of it.
-MAX_VALUES = 10**9
+Split = tuple[np.ndarray, np.ndarray]
+"""Values (series, time, channels), padded with NaN to the longest series, and labels."""
 
 
 def _lengths(values: np.ndarray) -> np.ndarray:
@@ -18,9 +22,25 @@ def _lengths(values: np.ndarray) -> np.ndarray:
     return (values.shape[1] - observed[:, ::-1].argmax(axis=1)) * observed.any(axis=1)
 
 
-def read_split(path: Path) -> tuple[np.ndarray, np.ndarray]:
-    """Values (series, time, channels), padded with NaN to the longest series, and labels."""
-    rows = list(READERS[path.suffix.lower()](path))
+def _trimmed(path: Path, values: np.ndarray, labels: np.ndarray) -> Split:
+    """Some formats pad to the longest series of both splits; trimming makes all formats agree."""
+    width = _lengths(values).max()
+    if width == 0:
+        raise DataError(f"{path}: every value is missing. Get a complete copy.")
+    return np.ascontiguousarray(values[:, :width]), labels
+
+
+def read_split(path: Path, label_column: str | None = None, pool: bool = False) -> Split:
+    suffix = path.suffix.lower()
+    if suffix == ".npz":
+        arrays = Arrays(path)
+        return _trimmed(path, *((arrays.series(), np.array([])) if pool else arrays.labelled()))
+    if suffix not in READERS:
+        raise DataError(f"{path}: save a collection as one of {', '.join(READERS)} or .npz.")
+    read = READERS[suffix]
+    rows = list(
+        read_delimited(path, pool, label_column) if read is read_delimited else read(path, pool)
+    )
     if not rows:
         raise DataError(f"{path}: the file holds no series. Get a complete copy.")
     channel_count = len(rows[0].channels)
@@ -41,16 +61,54 @@ def read_split(path: Path) -> tuple[np.ndarray, np.ndarray]:
     for padded, row in zip(values, rows):
         for index, channel in enumerate(row.channels):
             padded[: len(channel), index] = channel
-    # Some formats pad to the longest series of both splits; trimming makes all formats agree.
-    width = _lengths(values).max()
-    if width == 0:
-        raise DataError(f"{path}: every value is missing. Get a complete copy.")
-    return np.ascontiguousarray(values[:, :width]), np.array([row.label for row in rows])
+    return _trimmed(path, values, np.array([row.label for row in rows]))
 
 
-def load_classification(name: str, train_file: Path, test_file: Path) -> Classification:
-    train, train_labels = read_split(train_file)
-    test, test_labels = read_split(test_file)
+def _splits(files: tuple[Path, ...], reading: Reading) -> tuple[Split, Split, list[str]]:
+    path = files[0]
+    if len(files) == 2:
+        return (
+            read_split(path, reading.label_column),
+            read_split(files[1], reading.label_column),
+            [],
+        )
+    if path.suffix.lower() == ".npz" and (arrays := Arrays(path)).find("x_train", "data_train"):
+        if reading.split or reading.split_seed:
+            raise DataError(f"{path} holds its own split. Leave out --split and --split-seed.")
+        return (
+            _trimmed(path, *arrays.labelled("train")),
+            _trimmed(path, *arrays.labelled("test")),
+            [],
+        )
+    values, labels = read_split(path, reading.label_column)
+    share, seed = reading.borders("classification")[0], reading.split_seed
+    rows = training_rows(path, values, labels, share, seed)
+    train, test = (_trimmed(path, values[part], labels[part]) for part in (rows, ~rows))
+    _, length, channels = values.shape
+    size = Size(int(rows.sum()), int((~rows).sum()), channels, length, len(np.unique(labels)))
+    return train, test, [f"split by class with seed {seed}: {size}"]
+
+
+def _with_pool(data: Classification, path: Path) -> Classification:
+    pool, _ = read_split(path, pool=True)
+    if pool.shape[2] != data.train.shape[2]:
+        raise DataError(
+            f"{path}: its series have {pool.shape[2]} channels, and those of {data.name} "
+            f"{data.train.shape[2]}. Use a pool of the same sensors, or --pretrain-on."
+        )
+    leaking = copies_of(data.test, pool)
+    if leaking.all():
+        raise DataError(f"{path} holds only test series of {data.name}, which never train.")
+    dropped = f", and not the {leaking.sum():,} that are test series" * bool(leaking.any())
+    caveats = [data.caveat, f"{(~leaking).sum():,} series of the pool train{dropped}"]
+    return replace(data, pool=pool[~leaking], caveat="; ".join(filter(None, caveats)))
+
+
+def load_classification(
+    name: str, *files: Path, reading: Reading | None = None, pool: Path | None = None
+) -> Classification:
+    train_file, test_file = files[0], files[-1]
+    (train, train_labels), (test, test_labels), caveats = _splits(files, reading or Reading())
     if train.shape[2] != test.shape[2]:
         raise DataError(
             f"{test_file}: its series have {test.shape[2]} channels, but those of "
@@ -69,7 +127,6 @@ def load_classification(name: str, train_file: Path, test_file: Path) -> Classif
             "Check which column holds the label, and that both files spell classes alike."
         )
 
-    caveats = []
     if len(unseen):
         caveats.append(f"{len(unseen)} test series are of classes absent from training")
     published = CATALOGUE[name].size if name in CATALOGUE else None
@@ -81,4 +138,5 @@ def load_classification(name: str, train_file: Path, test_file: Path) -> Classif
         size = Size(len(train), len(test), train.shape[2], length, len(classes))
         if size != published:
             caveats.append(f"this copy has {size}; the published set has {published}")
-    return Classification(name, train, train_labels, test, test_labels, "; ".join(caveats))
+    data = Classification(name, train, train_labels, test, test_labels, "; ".join(caveats))
+    return _with_pool(data, pool) if pool else data

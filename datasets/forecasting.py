@@ -7,6 +7,7 @@ import pandas as pd
 
 from .anomaly import read_timed_series
 from .catalogue import ETT_DAYS, ETT_STEPS_PER_DAY
+from .dates import SECOND
 from .tables import read_table
 from .tasks import DataError, Forecasting
 
@@ -20,7 +21,7 @@ def load_ett(name: str, path: Path) -> Forecasting:
     steps_per_day = ETT_STEPS_PER_DAY[name]
     step, length = 86400 // steps_per_day, ETT_DAYS * steps_per_day
     table = read_table(path, ("date", *_ETT_CHANNELS))
-    seconds = table.dates(0)
+    seconds = table.dates(0) // SECOND
     values = table.on_grid(seconds, table.numbers(*range(1, len(table.columns))), step)[:length]
     if len(values) < length:
         raise DataError(
@@ -55,12 +56,12 @@ def load_ett(name: str, path: Path) -> Forecasting:
     )
 
 
-def _main_cycle(values: np.ndarray) -> int:
+def main_cycle(values: np.ndarray) -> int:
     """The lag of the highest autocorrelation after it first turns negative."""
-    centred = values - values.mean()
-    correlation = np.correlate(centred, centred, "full")[len(values) - 1 :]
+    centred = np.nan_to_num(values - np.nanmean(values))
+    correlation = np.fft.irfft(np.abs(np.fft.rfft(centred, 2 * len(values))) ** 2)[: len(values)]
     first_negative = (correlation < 0).argmax()
-    return int(first_negative + correlation[first_negative:].argmax())
+    return max(1, int(first_negative + correlation[first_negative:].argmax()))
 
 
 def load_kdd135_forecast(name: str, path: Path) -> Forecasting:
@@ -77,5 +78,5 @@ def load_kdd135_forecast(name: str, path: Path) -> Forecasting:
         validation_end=len(values) * 4 // 5,
         horizons=(24, 48),
         long_horizons=(96,),
-        season=_main_cycle(values[:train_end]),
+        season=main_cycle(values[:train_end]),
     )

@@ -1,4 +1,7 @@
-"""The file formats of classification sets, each read into labelled series."""
+"""The text formats of classification sets, each read into labelled series.
+
+Read as a `pool`, a file needs no labels, and any that it has are dropped.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -23,7 +26,7 @@ class Series(NamedTuple):
     channels: list[np.ndarray]
 
 
-def _class_name(cell: str) -> str:
+def class_name(cell: str) -> str:
     """One spelling for each class: formats of one set write 1 as 1, 1.0 or 1.0000000e+00."""
     name = cell.strip().strip("'\"")
     if _NUMERIC_LABEL.fullmatch(name):
@@ -31,27 +34,38 @@ def _class_name(cell: str) -> str:
     return name
 
 
-def _series(line: Line, label: str, channels: list[list[str]]) -> Series:
-    name = _class_name(label)
-    if name in ("", "?", "NaN"):
+def _series(line: Line, label: str | None, channels: list[list[str]]) -> Series:
+    name = "" if label is None else class_name(label)
+    if label is not None and name in ("", "?", "NaN"):
         raise line.error("the series has no label. Give it one, or remove the line.")
     return Series(line, name, [parse_numbers(cells, lambda _: line) for cells in channels])
 
 
-def read_delimited(path: Path) -> Iterator[Series]:
+def _leads_with_labels(path: Path) -> bool:
+    firsts = [cells[0] for _, cells in read_rows(path)]
+    return all(not is_number(cell) or class_name(cell).lstrip("-").isdecimal() for cell in firsts)
+
+
+def read_delimited(path: Path, pool: bool = False, heading: str | None = None) -> Iterator[Series]:
     """One series a row. The label comes first, unless a header names another column."""
-    label_column, first_column = 0, 0
+    label_column, first_column, labelled = 0, 0, not pool or _leads_with_labels(path)
+    wanted, found = {heading.lower()} if heading else _LABEL_HEADINGS, False
     widths: list[int] = []
     for line, cells in read_rows(path):
         if not widths:
             headings = [cell.strip().lower() for cell in cells]
-            named = [index for index, cell in enumerate(headings) if cell in _LABEL_HEADINGS]
+            named = [index for index, cell in enumerate(headings) if cell in wanted]
             if named:
                 # pandas writes its index as a first column with no heading.
                 label_column, first_column = named[0], int(not headings[0])
+                labelled = found = True
             if named or not (is_number(cells[0]) or any(map(is_number, cells[1:]))):
                 continue
+            if heading and not found:
+                raise line.error(f"no header above names {heading!r}. Correct --label-column.")
             if len(cells) > 4 and cells == [str(index) for index in range(len(cells))]:
+                if pool:
+                    continue
                 raise line.error(
                     "this row may be column numbers or a series. Remove it, or put a header "
                     "above it that calls the label's column 'label'."
@@ -59,8 +73,8 @@ def read_delimited(path: Path) -> Iterator[Series]:
         if len(cells) <= max(label_column, 1):
             raise line.error(f"a row needs a label and values. {_CUT_OFF}.")
         widths.append(len(cells))
-        label = cells.pop(label_column)
-        yield _series(line, label, [cells[first_column:]])
+        label = cells.pop(label_column) if labelled else None
+        yield _series(line, None if pool else label, [cells[first_column:]])
     if len(widths) > 2 and widths[-1] < min(widths[:-1]) == max(widths):
         raise line.error(
             f"the last row has {widths[-1]} columns and all others {widths[0]}. {_CUT_OFF}; "
@@ -92,32 +106,36 @@ def _check_header(line: Line, what: str, declared: object, found: int) -> None:
 
 
 def _check_class(series: Series, declared: set[str]) -> None:
-    if declared and series.label.lower() not in declared:
+    if declared and series.label and series.label.lower() not in declared:
         raise series.line.error(
             f"the label {series.label[:40]!r} is not among the header's classes. "
             f"{_CUT_OFF}; otherwise correct the header or the label."
         )
 
 
-def read_ts(path: Path) -> Iterator[Series]:
+def read_ts(path: Path, pool: bool = False) -> Iterator[Series]:
     """aeon's and sktime's format: channels and then the label, separated by colons."""
     pairs, lines = _split_header(path)
     header = dict(pairs)
     labelled, *names = header.get("@classlabel", "").split() or ["true"]
-    if labelled != "true" or header.get("@targetlabel") == "true":
+    has_target = header.get("@targetlabel") == "true"
+    if not pool and (labelled != "true" or has_target):
         raise DataError(f"{path}: the header declares no classes. Use a classification set.")
     if header.get("@timestamps") == "true":
         raise DataError(f"{path}: (time, value) pairs are not read. Save the values alone.")
-    classes = set(map(_class_name, names))
+    classes = set(map(class_name, names))
     channel_count = "1" if header.get("@univariate") == "true" else header.get("@dimensions")
     equal_length = header.get("@equallength") == "true"
     length = header.get("@serieslength") if equal_length else None
     for line in lines:
-        *channels, label = line.text.split(":")
+        channels = line.text.split(":")
+        label = channels.pop() if labelled == "true" or has_target else None
         if not channels:
             raise line.error(f"the line does not end in ':' and a label. {_CUT_OFF}.")
         _check_header(line, "number of channels", channel_count, len(channels))
-        series = _series(line, label, [channel.split(",") for channel in channels])
+        series = _series(
+            line, None if pool else label, [channel.split(",") for channel in channels]
+        )
         if equal_length and length is None:
             length = str(len(series.channels[0]))
         for channel in series.channels:
@@ -126,30 +144,31 @@ def read_ts(path: Path) -> Iterator[Series]:
         yield series
 
 
-def read_arff(path: Path) -> Iterator[Series]:
+def read_arff(path: Path, pool: bool = False) -> Iterator[Series]:
     """Weka's format. A relational attribute holds the channels; the last one is the class."""
     header, lines = _split_header(path)
     attributes = [rest for keyword, rest in header if keyword == "@attribute"]
     relational = any(attribute.endswith("relational") for attribute in attributes)
     nominal = re.search(r"\{(.*)\}", attributes[-1]) if attributes else None
-    if nominal is None:
+    if nominal is None and not pool:
         raise DataError(f"{path}: the last @attribute must list the classes, as in {{a,b}}.")
-    classes = {_class_name(name) for name in re.findall(rf"\s*({_ARFF_VALUE})", nominal[1])}
+    names = re.findall(rf"\s*({_ARFF_VALUE})", nominal[1]) if nominal else []
+    classes, length = set(map(class_name, names)), len(attributes) - bool(nominal) - relational
     for line in lines:
         text = line.text.strip()
         # A quoted label may hold commas.
         label_start = text.rfind(text[-1], 0, -1) if text[-1] in "'\"" else len(text)
-        comma = text.rfind(",", 0, label_start)
+        comma = text.rfind(",", 0, label_start) if nominal else len(text)
         channels = [channel.split(",") for channel in text[:comma].strip("'\" ").split("\\n")]
         for cells in channels:
-            _check_header(line, "length", len(attributes) - 1 - relational, len(cells))
-        series = _series(line, text[comma + 1 :], channels)
+            _check_header(line, "length", length, len(cells))
+        series = _series(line, None if pool else text[comma + 1 :], channels)
         _check_class(series, classes)
         yield series
 
 
 # In order of preference, where a folder holds a set in several formats.
-READERS: dict[str, Callable[[Path], Iterator[Series]]] = {
+READERS: dict[str, Callable[[Path, bool], Iterator[Series]]] = {
     ".tsv": read_delimited,
     ".ts": read_ts,
     ".arff": read_arff,

@@ -10,9 +10,10 @@ from pathlib import Path
 
 import platformdirs
 
-from . import anomaly, classification, forecasting
+from . import anomaly, classification, forecasting, generated, logs
 from .catalogue import CATALOGUE, archive_of
 from .formats import READERS
+from .reading import Reading
 from .tasks import DataError, Dataset, Task
 
 # Below the first level only folders named like an archive's are entered, so that a data folder
@@ -35,6 +36,10 @@ class Source:
     files: tuple[Path, ...]
     partial: str = ""
     """Empty for a complete copy, otherwise such as "4 of 250 series"."""
+    reading: Reading | None = None
+    """The options that apply to a set that was named by its path. None for any other."""
+    pool: Path | None = None
+    """Unlabelled data that joins pretraining."""
 
 
 def cache_dir() -> Path:
@@ -140,6 +145,7 @@ _FINDERS: dict[str, Callable[[Path, str], tuple[Path, ...]]] = {
     "ucr-anomaly": _find_ucr_anomaly,
 }
 _LOADERS: dict[tuple[str, Task], Callable[..., Dataset]] = {
+    ("generated", "classification"): generated.frequencies,
     ("ett", "forecasting"): forecasting.load_ett,
     ("kdd135", "forecasting"): forecasting.load_kdd135_forecast,
     ("yahoo", "anomaly"): anomaly.load_yahoo,
@@ -165,6 +171,8 @@ def find(name: str, data_dir: Path | None) -> Source | None:
     """Look in `data_dir`, then among aeon's bundled sets, then in the cache. Never downloads."""
     roots = [] if data_dir is None else [_checked_dir(data_dir)]
     bundled = _bundled_dir()
+    if archive_of(name) == "generated":
+        return Source(name, "classification", ())
     if archive_of(name) == "kdd135":
         if bundled and (bundled / _KDD135_FILE).is_file():
             return Source(name, CATALOGUE[name].task, (bundled / _KDD135_FILE,))
@@ -189,12 +197,18 @@ def resolve(name: str, data_dir: Path | None) -> str:
     close = " or ".join(known[one] for one in difflib.get_close_matches(wanted, known))
     hint = f", did you mean {close}?" if close else "."
     raise DataError(
-        f"Unknown data set {name!r}{hint} `twinbench list` shows all names; a set of your own "
-        f"needs <Name>_TRAIN and <Name>_TEST files ({', '.join(READERS)}) in --data-dir."
+        f"Unknown data set {name!r}{hint} `twinbench list` shows all names; for a set of your own, "
+        "give its path."
     )
 
 
 def load(source: Source) -> Dataset:
-    if source.task == "classification":
-        return classification.load_classification(source.name, *source.files)
-    return _LOADERS[archive_of(source.name), source.task](source.name, *source.files)
+    name, files, reading, pool = source.name, source.files, source.reading, source.pool
+    if source.task == "classification" and files:
+        return classification.load_classification(name, *files, reading=reading, pool=pool)
+    if reading:
+        load_log = logs.load_anomaly if source.task == "anomaly" else logs.load_forecasting
+        return load_log(name, files[0], reading, pool)
+    if pool:
+        raise DataError(f"{name} takes no pool. Name its file by path, or leave out --unlabelled.")
+    return _LOADERS[archive_of(name), source.task](name, *files)

@@ -5,13 +5,17 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
+from .dates import SECOND, parse_dates
 from .tasks import DataError
-from .text import Line, parse_numbers, read_rows
+from .text import Line, is_number, parse_numbers, read_rows
 
 # One mistyped year would otherwise fill the memory with gaps.
 MAX_GRID_STEPS_PER_ROW = 10
+_FLAG_WORDS = {
+    **dict.fromkeys(["true", "yes", "anomaly", "anomalous", "abnormal"], "1"),
+    **dict.fromkeys(["false", "no", "normal"], "0"),
+}
 
 
 @dataclass(frozen=True)
@@ -26,40 +30,30 @@ class Table:
         return values.reshape(len(indices), -1).T
 
     def flags(self, index: int) -> np.ndarray:
-        values = self.numbers(index)[:, 0]
-        self._require(np.isin(values, (0, 1)), index, "is not a label. Write 0 or 1.")
+        cells = [_FLAG_WORDS.get(cell.strip().lower(), cell) for cell in self.columns[index]]
+        problem = "is not a label. Write 0 or 1."
+        self.require(np.array(list(map(is_number, cells))), index, problem)
+        values = parse_numbers(cells, self.lines.__getitem__)
+        self.require(np.isin(values, (0, 1)), index, problem)
         return values == 1
 
     def ticks(self, index: int) -> np.ndarray:
         """Timestamps as integers: counts as they stand, or dates as Unix seconds."""
         if not self.columns[index][0].strip().replace(".", "", 1).isdecimal():
-            return self.dates(index)
+            return self.dates(index) // SECOND
         values = self.numbers(index)[:, 0]
         whole = (values == np.round(values)) & (np.abs(values) < 2**62)
-        self._require(whole, index, "is not a timestamp. Write a whole number.")
+        self.require(whole, index, "is not a timestamp. Write a whole number.")
         return values.astype(np.int64)
 
-    def dates(self, index: int) -> np.ndarray:
-        """Unix seconds. The whole column decides whether the day or the month comes first."""
-        cells = pd.Series(self.columns[index]).str.strip()
-        leading = cells.str.extract(r"^(\d\d?)[-/.](\d\d?)[-/.]\d").astype(float)
-        day_first, month_first = (leading > 12).any()
-        if day_first == month_first:
-            self._require(
-                ~((leading[0] - leading[1]).abs() > 0).to_numpy(),
-                index,
-                "may have the day or the month first. Write dates as 2016-07-01 13:00:00.",
-            )
-        dates = pd.to_datetime(
-            cells, format="mixed", dayfirst=bool(day_first), utc=True, errors="coerce"
+    def dates(self, index: int, spelling: str | None = None) -> np.ndarray:
+        """Microseconds since 1970."""
+        return parse_dates(
+            self.columns[index], lambda valid, why: self.require(valid, index, why), spelling
         )
-        self._require(
-            dates.notna().to_numpy(), index, "is not a date. Write it as 2016-07-01 13:00:00."
-        )
-        return pd.DatetimeIndex(dates).as_unit("s").asi8
 
-    def on_grid(self, ticks: np.ndarray, values: np.ndarray, step: int | None = None) -> np.ndarray:
-        """`values` in time order, `step` apart (by default the commonest step), NaN at gaps."""
+    def _distinct(self, ticks: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each time once, in order, and its row."""
         times, rows, groups = np.unique(ticks, return_index=True, return_inverse=True)
         earlier = values[rows[groups]]
         differs = ((values != earlier) & ~(np.isnan(values) & np.isnan(earlier))).any(axis=1)
@@ -67,34 +61,63 @@ class Table:
             row = differs.argmax()
             raise self.lines[row].error(
                 f"this repeats the timestamp of line {self.lines[rows[groups[row]]].number} with "
-                "other values. Remove one of the two rows."
+                "other values. Keep one row for each time, with a column for each channel."
             )
+        return times, rows
+
+    def _placed(self, values: np.ndarray, rows: np.ndarray, strides: np.ndarray) -> np.ndarray:
+        """These rows, each that many steps after the one before, with NaN between."""
+        if strides.sum() >= MAX_GRID_STEPS_PER_ROW * len(rows):
+            before, after = (self.lines[row] for row in rows[strides.argmax() :][:2])
+            raise after.error(
+                f"{strides.max():,.0f} steps lie between this timestamp and that of line "
+                f"{before.number}, which passes the limit of {MAX_GRID_STEPS_PER_ROW} steps for "
+                "each row of the file. Correct the timestamp."
+            )
+        positions = np.append(0, strides.cumsum()).astype(int)
+        grid = np.full((positions[-1] + 1, values.shape[1]), np.nan)
+        grid[positions] = values[rows]
+        return grid
+
+    def on_grid(self, ticks: np.ndarray, values: np.ndarray, step: int | None = None) -> np.ndarray:
+        """`values` in time order, `step` apart (by default the commonest step), NaN at gaps."""
+        times, rows = self._distinct(ticks, values)
         if len(times) == 1:
             return values[rows]
-        gaps = np.diff(times)
-        step = step or _commonest(gaps)
+        step = step or _commonest(np.diff(times))
         off_grid = ticks % step != _commonest(ticks % step)
         if off_grid.any():
             raise self.lines[off_grid.argmax()].error(
                 "this timestamp falls between the regular steps of the others. Correct it, or "
                 "remove the row."
             )
-        positions = (times - times[0]) // step
-        if positions[-1] >= MAX_GRID_STEPS_PER_ROW * len(times):
-            before, after = (self.lines[row] for row in rows[gaps.argmax() :][:2])
-            raise after.error(
-                f"{gaps.max() // step:,} steps lie between this timestamp and that of line "
-                f"{before.number}, which passes the limit of {MAX_GRID_STEPS_PER_ROW} steps for "
-                "each row of the file. Correct the timestamp."
-            )
-        grid = np.full((positions[-1] + 1, values.shape[1]), np.nan)
-        grid[positions] = values[rows]
-        return grid
+        return self._placed(values, rows, np.diff(times) // step)
 
-    def _require(self, valid: np.ndarray, index: int, problem: str) -> None:
+    def near_grid(
+        self, ticks: np.ndarray, values: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, int]:
+        """As `on_grid` for a clock that wavers, or months. Also gives each step's time, and how
+        many rows were over a quarter of a step out of place.
+        """
+        times, rows = self._distinct(ticks, values)
+        if len(times) == 1:
+            return values[rows], times, 0
+        exact = np.diff(times) / np.median(np.diff(times))
+        strides = exact.round().clip(min=1)
+        grid = self._placed(values, rows, strides)
+        between = np.interp(np.arange(len(grid)), np.append(0, strides.cumsum()), times - times[0])
+        uneven = int((np.abs(exact - strides) > 0.25).sum())
+        offsets = between if times.dtype.kind == "f" else between.round().astype(np.int64)
+        return grid, times[0] + offsets, uneven
+
+    def require(self, valid: np.ndarray, index: int, problem: str) -> None:
         if not valid.all():
             row = int(valid.argmin())
             raise self.lines[row].error(f"{self.columns[index][row][:40]!r} {problem}")
+
+
+def spelling(heading: str) -> str:
+    return heading.strip().lower().replace(" ", "_")
 
 
 def _commonest(values: np.ndarray) -> int:
@@ -103,7 +126,7 @@ def _commonest(values: np.ndarray) -> int:
 
 
 def _find_columns(line: Line, cells: list[str], names: Sequence[str]) -> list[int]:
-    headings = [cell.strip().lower().replace(" ", "_") for cell in cells]
+    headings = list(map(spelling, cells))
     found = []
     for name in names:
         matches = [index for index, cell in enumerate(headings) if cell in name.lower().split("/")]
@@ -128,7 +151,13 @@ def read_table(path: Path, names: Sequence[str], *, header: bool = True) -> Tabl
                 f"{path}: no row names all of the columns {', '.join(names)}. Add or correct "
                 "the header, or get the file again."
             )
-    body = list(rows)
+    return body_of(path, list(rows), indices, width)
+
+
+def body_of(
+    path: Path, body: list[tuple[Line, list[str]]], indices: Sequence[int], width: int
+) -> Table:
+    """Some columns of the rows under a header of this width."""
     if not body:
         raise DataError(f"{path}: the file holds no rows. Get a complete copy.")
     needed = max(indices) + 1

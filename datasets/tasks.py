@@ -8,6 +8,8 @@ import numpy as np
 import pandas as pd
 
 Task = Literal["classification", "forecasting", "anomaly"]
+# 8 GB of float64. The largest split of the archives, InsectWingbeat's, is about a ninth of it.
+MAX_VALUES = 10**9
 
 
 class DataError(Exception):
@@ -38,10 +40,13 @@ class Classification:
     test: np.ndarray
     test_labels: np.ndarray
     caveat: str = ""
-    """How this copy differs from the published set. Tables repeat it."""
+    """How this copy differs from the published set, or how a file was read. Tables repeat it."""
+    pool: np.ndarray | None = None
+    """Further series for pretraining alone."""
 
     def digest(self) -> str:
-        return content_hash(self.train, self.train_labels, self.test, self.test_labels)
+        pool = [] if self.pool is None else [self.pool]
+        return content_hash(self.train, self.train_labels, self.test, self.test_labels, *pool)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,21 +66,29 @@ class Forecasting:
     season: int
     """Steps in the series' main cycle."""
     caveat: str = ""
+    pool: "Forecasting | None" = None
+    """Another recording of the same channels, all of which is for pretraining alone."""
 
     def digest(self) -> str:
+        pool = [self.pool.digest()] if self.pool else []
         times = None if self.times is None else self.times.as_unit("s").asi8
         splits = (self.target, self.train_end, self.validation_end, self.season)
-        return content_hash(self.values, times, splits, self.horizons, self.long_horizons)
+        return content_hash(self.values, times, splits, self.horizons, self.long_horizons, *pool)
 
 
 @dataclass(frozen=True, eq=False)
 class AnomalySeries:
-    """Float64 values (time,) with NaN at gaps, and a boolean label for each."""
+    """Float64 (time,) or (time, channels) with NaN at gaps, and a boolean label for each step."""
 
     name: str
     values: np.ndarray
     labels: np.ndarray
     train_end: int
+
+    @property
+    def rows(self) -> np.ndarray:
+        """(time, channels)."""
+        return self.values.reshape(len(self.values), -1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,11 +100,14 @@ class Anomaly:
     expected: int
     """How many series a complete copy holds."""
     caveat: str = ""
+    pool: np.ndarray | None = None
+    """Another recording (time, channels), for pretraining alone."""
 
     def digest(self) -> str:
         return content_hash(
             *(part for one in self.series for part in (one.name, one.values, one.labels)),
             [one.train_end for one in self.series],
+            *([] if self.pool is None else [self.pool]),
         )
 
 

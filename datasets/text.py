@@ -11,7 +11,7 @@ import numpy as np
 
 from .tasks import DataError
 
-_GAP_SPELLINGS = {"", "?", "na", "n/a", "#n/a", "null", "none"}
+GAP_SPELLINGS = {"", "?", "na", "n/a", "#n/a", "null", "none"}
 _DECIMAL_COMMA = re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(\.\d{3})+)(,\d+)?(e[-+]?\d+)?")
 _THOUSANDS_COMMA = re.compile(r"[-+]?(\d*|[1-9]\d{0,2}(,\d{3})+)(\.\d*)?(e[-+]?\d+)?")
 _NUMBER_WITH_POINT = re.compile(r"[-+]?\d*\.\d+([eE][-+]?\d+)?")
@@ -24,9 +24,11 @@ class Line(NamedTuple):
     path: Path
     number: int
     text: str
+    """Empty for a row of a file that is not text."""
 
     def error(self, problem: str) -> DataError:
-        return DataError(f"{self.path}, line {self.number}: {problem}")
+        unit = "line" if self.text else "row"
+        return DataError(f"{self.path}, {unit} {self.number}: {problem}")
 
 
 def read_text(path: Path) -> str:
@@ -117,7 +119,7 @@ def parse_numbers(cells: Sequence[str], line_of: Callable[[int], Line]) -> np.nd
 
 def _parse_spelled_numbers(cells: Sequence[str], line_of: Callable[[int], Line]) -> np.ndarray:
     spelled = [cell.strip().lower().translate(_PLAIN_SIGNS) for cell in cells]
-    spelled = ["nan" if cell in _GAP_SPELLINGS else cell for cell in spelled]
+    spelled = ["nan" if cell in GAP_SPELLINGS else cell for cell in spelled]
     with_comma = next((index for index, cell in enumerate(spelled) if "," in cell), None)
     if with_comma is not None:
         # Other cells are reported below, by their own line.
