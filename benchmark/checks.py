@@ -24,8 +24,8 @@ _CPU = torch.device("cpu")
 
 
 class _Generated(View):
-    def classes(self) -> np.ndarray:
-        return np.arange(len(self.unlabelled)) % 4
+    def labelled(self) -> tuple[np.ndarray, np.ndarray]:
+        return self.unlabelled, np.arange(len(self.unlabelled)) % 4
 
 
 def waves(count: int, length: int, channels: int = 2) -> np.ndarray:

@@ -1,7 +1,5 @@
 """What each command of the command line does."""
 
-import dataclasses
-import functools
 import tempfile
 from argparse import Namespace
 from collections.abc import Callable
@@ -10,73 +8,23 @@ from pathlib import Path
 
 import pandas as pd
 
-from . import gate, machine, reports, tracking, verification
+from . import gate, machine, reference, reports, tracking, verification
 from .cell import Cell
 from .checks import run_checks
-from .cluster import Cluster
 from .console import err, out, run_with_progress
 from .errors import UsageError, known
-from .fingerprint import digest
-from .inspection import remembered
 from .listing import listing
-from .plan import Request, make_plan, make_setup, missing_message
+from .plan import make_setup
 from .registry import choose, choose_all
 from .store import Record, Store, read_record
+from .sweep import failures, sweep
 from .workers import Workers
 
 
-def _dry_run(cells: list[Cell], waiting: list[Cell], missing: list[str]) -> None:
-    to_run = set(map(id, waiting))
-    for cell in cells:
-        state = "to run" if id(cell) in to_run else "done"
-        out.print(f"{state:6}  {cell}  ({', '.join(cell.protocols)})")
-    if missing:
-        out.print(missing_message(missing))
-    done = len(cells) - len(waiting)
-    out.print(f"{len(waiting)} cells to run, {done} done, {len(missing)} data sets missing")
-
-
-def _failures(records: list[Record]) -> list[str]:
-    failed = [record for record in records if record["status"] != "done"]
-    lines = (f"{r['dataset']} {r['method']} seed {r['seed']} failed: {r['error']}" for r in failed)
-    return list(dict.fromkeys(lines))
-
-
-def _runner(options: Namespace) -> Workers | Cluster:
-    if options.scheduler:
-        return Cluster(options.scheduler, options.device, err.print)
-    return Workers(options.device, options.workers)
-
-
 def run(options: Namespace) -> int:
-    request = Request(**{f.name: getattr(options, f.name) for f in dataclasses.fields(Request)})
-    store = Store(options.out)
-    inspect = functools.partial(remembered, store=store, may_write=not options.dry_run)
-    with closing(_runner(options)) as runner:
-        plan = make_plan(request, runner.timing, options.dry_run, err.print, inspect)
-        heads = {id(cell): list(map(cell.head, cell.protocols)) for cell in plan.cells}
-        own = plan.shard(*options.shard)
-        waiting = [cell for cell in own if store.waiting(heads[id(cell)])]
-        if options.dry_run:
-            _dry_run(own, waiting, plan.missing)
-            return 0
-        keys = [head["key"] for cell in plan.cells for head in heads[id(cell)]]
-        store.note_request(digest(plan.suite, sorted(keys)), plan.suite, keys)
-        err.print(f"{len(waiting)} cells to run, {len(own) - len(waiting)} already done")
-        if waiting:
-            run_with_progress(runner, waiting, store)
-
-    def records(cells: list[Cell]) -> list[Record]:
-        found = (store.read(head) for cell in cells for head in heads[id(cell)])
-        return [record | {"suite": plan.suite} for record in found if record]
-
-    reports.show(records(plan.cells), out)
-    out.print(reports.publish(store, afresh=False))
-    err.print(tracking.mirror(store, afresh=False))
-    failures = _failures(records(own))
-    if failures:
-        err.print("\n".join([*failures, "The same command retries what failed."]))
-    return 1 if failures else 0
+    if failed := failures(sweep(options, out)):
+        err.print(failed)
+    return int(bool(failed))
 
 
 def _narrowing(options: Namespace, records: list[Record]) -> Callable[[Record], bool]:
@@ -93,14 +41,22 @@ def report(options: Namespace) -> int:
     for one in others or [store]:
         if not one.records():
             raise UsageError(f"{one.folder / 'runs'} holds no records; name a run's --out folder")
+    if options.pack:
+        reference.pack(store, others)
+        others = []
+    if options.with_reference:
+        err.print(reference.adopt(store, reports.current(store, *others)))
     records = reports.current(store, *others)
     wanted = _narrowing(options, records)
     if not any(map(wanted, records)):
         raise UsageError("no record has these methods, data sets and seeds together")
     reports.show(list(filter(wanted, records)), out)
+    for study in reports.studies(store, *others):
+        reports.show_study(study, [r for one in (store, *others) for r in one.records()], out)
     out.print(reports.publish(store, *others, wanted=wanted))
-    out.print(f"Open {store.folder / 'tables' / reports.PAGE} in a browser.")
-    if store.records():
+    if (page := store.folder / "tables" / reports.PAGE).exists():
+        out.print(f"Open {page} in a browser.")
+    if store.records(packed=False):
         err.print(tracking.mirror(store))
     return 0
 
@@ -167,7 +123,7 @@ def run_gate(options: Namespace) -> int:
 
 
 def verify(options: Namespace) -> int:
-    record = read_record(options.record)
+    record = read_record(options.record) or reference.find(options.record)
     if record is None or record.get("status") != "done":
         raise UsageError(f"{options.record} is not the record of a finished evaluation")
     record["plugin"] = options.plugin or record["plugin"]

@@ -13,7 +13,7 @@ from torch.nn.utils import parameters_to_vector
 
 from ..methods import Method, Series
 from ..methods.core.control import Control, FeatureControl
-from . import collapse, machine
+from . import collapse, machine, portable
 from .budget import Clock
 from .cell import Cell
 from .errors import UsageError, describe
@@ -22,16 +22,31 @@ from .inspection import Data
 from .pretraining import Pretraining
 from .protocols import all_protocols
 from .seeding import seeded, stream_seed
-from .store import Record, Store
+from .store import Record, Store, StoredEncoder, read_encoder, write_encoder
 from .trainer import Spent, probed_part
 from .views.base import View, ViewKind
+from .views.classification import Labelled
 
 DISK_FULL = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-@functools.lru_cache(maxsize=1)
+# One for the set that is measured on, and one for a transfer's origin.
+@functools.lru_cache(maxsize=2)
 def _view(kind: ViewKind, data: tuple[Data, ...]) -> View:
     return kind.build(*(one.load() for one in data))
+
+
+def _measured_view(cell: Cell) -> View:
+    view = _view(cell.view, cell.data[:1] if cell.transfer else cell.data)
+    if isinstance(view, Labelled) and cell.label_fraction is not None:
+        return view.with_fewer_labels(cell.label_fraction, cell.seed)
+    return view
+
+
+def job_of(cell: Cell, kind: Any, device: torch.device) -> tuple[Pretraining, View]:
+    view = _view(*cell.trains_on) if cell.borrows else _measured_view(cell)
+    settings = cell.entrant.choice.settings
+    return Pretraining(kind, settings, view, cell.setup, cell.seed, device), view
 
 
 def _training(
@@ -58,7 +73,9 @@ def _control(
     if not isinstance(control, FeatureControl):
         return control, _training(Spent(), {}, cpu, company) | {"embedding": None}
     clock = Clock(cpu)
-    control.fit(Series.padded(torch.from_numpy(view.unlabelled)), cell.view.name, view.covariates)
+    with seeded(cell.seed, "control"):
+        unlabelled = Series.padded(torch.from_numpy(view.unlabelled))
+        control.fit(unlabelled, cell.view.name, view.covariates)
     training = _training(Spent(seconds=clock.read()), {}, cpu, company)
     sample = collapse.sample(Features(control, cpu), view)
     return Features(control, cpu), training | {"embedding": collapse.of_embeddings(sample, sample)}
@@ -73,17 +90,18 @@ def _weight_change(start: Method, trained: Method) -> float:
 
 def _network(
     job: Pretraining,
-    cell: Cell,
     view: View,
+    cell: Cell,
     store: Store,
     company: machine.Company,
     replay: Sequence[float] | None,
-) -> tuple[Features, Record]:
+) -> tuple[Method, Record]:
     def sample(model: Method) -> np.ndarray:
         with seeded(cell.seed, "control", job.device):
             return collapse.sample(Features(model, job.device), view)
 
-    trained_sample, stored = None, store.read_encoder(cell.key)
+    path = store.encoder_path(cell.key)
+    trained_sample, stored = None, read_encoder(path)
     if stored is None:
         if cell.timed_on:
             machine.require_sole_use(job.device)
@@ -91,18 +109,19 @@ def _network(
         if cell.timed_on:
             machine.require_sole_use(job.device)
         training = _training(spent, job.resolved(), job.device, company)
-        stored = probed_part(trained).state_dict(), training
+        label, fed = cell.entrant.choice.label, cell.trains_on[0].name
+        card = portable.card_of(job.blueprint, trained, label, fed, view.scale)
+        stored = StoredEncoder(probed_part(trained).state_dict(), training, card)
         trained_sample = None if trained.reads_encoder else sample(trained)
-        store.write_encoder(cell.key, *stored)
+        write_encoder(path, stored)
     # Probes always read the stored weights, so a resumed run cannot differ from a fresh one.
-    weights, training = stored
-    model = job.restore(weights)
+    model = job.restore(stored.weights)
     restored_sample = sample(model)
     if trained_sample is not None and not np.allclose(trained_sample, restored_sample, atol=1e-5):
-        store.remove_encoder(cell.key)
+        path.unlink()
         raise UsageError("`represent` reads state that is neither a parameter nor a buffer")
     start = job.untrained()
-    return Features(model, job.device), training | {
+    return model, stored.training | {
         "embedding": collapse.of_embeddings(restored_sample, sample(start)),
         "weight_change": _weight_change(start, model),
     }
@@ -153,17 +172,16 @@ def run_cell(
             raise UsageError("its code changed after this run began; run the command again")
         # Loading a plug-in, or the cell before this one, may have raised the count.
         machine.use_one_thread()
-        view = _view(cell.view, cell.data)
+        view = _measured_view(cell)
         machine.reset_peak_memory(device)
         company = machine.Company(workers)
         subject: Features | Control
         if issubclass(kind, Control):
             subject, training = _control(kind, cell, view, company)
         else:
-            job = Pretraining(
-                kind, cell.entrant.choice.settings, view, cell.setup, cell.seed, device
-            )
-            subject, training = _network(job, cell, view, store, company, replay)
+            model, training = _network(*job_of(cell, kind, device), cell, store, company, replay)
+            measured_channels = range(view.covariates, view.unlabelled.shape[2])
+            subject = Features(model, device, measured_channels if cell.borrows else None)
         training["collapsed"] = collapse.verdict(training["embedding"], training["projection"])
     except (Exception, SystemExit) as error:
         record_failure(cell, store, error, **environment)

@@ -13,8 +13,9 @@ import numpy as np
 from .cell import Cell
 from .errors import UsageError
 from .metrics import HIGHER, METRICS, SHOWN
-from .plan import Request, make_plan
+from .plan import make_plan
 from .registry import Choice
+from .request import Request
 from .store import Record, write_atomically
 
 BUILT_IN = Path(__file__).with_name("baseline")

@@ -62,8 +62,9 @@ def _bytes_hash(path: Path) -> str:
 def remembered(source: Source, store: Store, may_write: bool) -> Data:
     """Keyed by the files' bytes and the readers' code, so a change to either is parsed afresh."""
     with suppress(OSError):  # The readers have the message for a file that cannot be opened.
-        files = [(path.parent.name, path.name, _bytes_hash(path)) for path in source.files]
-        name = digest(source.name, files, _readers())
+        paths = filter(None, [*source.files, source.pool])
+        files = [(path.parent.name, path.name, _bytes_hash(path)) for path in paths]
+        name = digest(source.name, source.task, source.reading, files, _readers())
         if known := store.recall(name):
             return Data(source, *known)
         data = inspect_data(source)

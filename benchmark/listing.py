@@ -10,6 +10,7 @@ from ..methods.encoders import BACKBONES
 from .errors import known
 from .protocols import all_protocols
 from .registry import CONTROLS, METHODS, Choice
+from .study import read_study, shipped
 
 
 def _methods(names: dict[str, str]) -> Iterator[str]:
@@ -35,6 +36,7 @@ def listing(what: str | None) -> str:
             for name, one in all_protocols().items()
         ),
         "backbones": iter([", ".join(BACKBONES)]),
+        "studies": (f"{name:16}{read_study(name).question}" for name in shipped()),
         "augmentations": iter([", ".join(AUGMENTATIONS)]),
     }
     if what:

@@ -7,7 +7,8 @@ import platform
 import re
 import subprocess
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ from .plugins import PACKAGE
 _PACKAGES = ("twinbench", "torch", "numpy", "scipy", "pandas", "scikit-learn", "aeon", "tsai")
 _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
+# For libraries yet to load: numba, under MiniRocket, would raise the count of torch's OpenMP.
+_ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
 
 
 def cores() -> int:
@@ -79,11 +82,17 @@ def require_gpu_for_cap(device: torch.device, gpu_memory: float | None) -> None:
         raise UsageError("--gpu-memory caps a GPU, and this run is on the CPU")
 
 
-def limit_threads_of_later_libraries() -> None:
-    """For libraries that this process or its children have yet to load."""
-    # numba, under MiniRocket, would otherwise raise the count of the OpenMP that torch shares.
-    for library in ("OMP", "OPENBLAS", "MKL", "NUMBA"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
+@contextmanager
+def children_on_one_thread() -> Iterator[None]:
+    """For processes started inside. The caller's own environment is left as it was."""
+    before = {name: os.environ[name] for name in _ONE_THREAD if name in os.environ}
+    os.environ.update(_ONE_THREAD)
+    try:
+        yield
+    finally:
+        for name in _ONE_THREAD:
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def use_one_thread() -> None:
@@ -94,7 +103,7 @@ def use_one_thread() -> None:
 
 def dedicate(device: torch.device, gpu_memory: float | None = None) -> None:
     """Set up a process that does nothing but run cells."""
-    limit_threads_of_later_libraries()
+    os.environ.update(_ONE_THREAD)
     use_one_thread()
     torch.set_flush_denormal(True)
     if _GLIBC:

@@ -30,3 +30,10 @@ SHOWN = {
     "anomaly": ("vus_pr", "average_precision", "f1", "delay_adjusted_f1"),
 }
 """What each task's tables show. The first ranks."""
+
+TRACES = {
+    "embedding_rank": Metric("Effective rank of the embeddings", COUNT),
+    "projection_rank": Metric("Effective rank of the projections", COUNT),
+    "teraflops": Metric("TFLOP", COUNT),
+}
+"""What a study may show of training, in place of a score."""

@@ -1,6 +1,6 @@
 """From a method's settings and unlabelled series to a frozen model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from ..methods import Method, Recipe, Series, Shape
 from ..methods.controls.supervised import Supervised
 from ..methods.controls.untrained import Untrained
-from ..methods.encoders import BACKBONES
+from ..methods.encoders import BACKBONES, Encoder
 from .batches import batches, training_set
 from .budget import Budget
 from .errors import UsageError
@@ -43,6 +43,32 @@ def _recipe(kind: type[Method], view: View, budget: Budget) -> Recipe:
     return Recipe(window=WINDOW, piece=2 * WINDOW)
 
 
+@dataclass(frozen=True)
+class Blueprint:
+    """All that building a model takes. None of it is data."""
+
+    kind: type[Method]
+    config: Any
+    shape: Shape
+    setup: Setup
+    seed: int
+    encoder: Callable[[Shape], Encoder] | None
+    """A paper's own, in place of the backbone."""
+
+    def build(self, classes: np.ndarray | None = None) -> Method:
+        with seeded(self.seed, "backbone"):
+            if self.encoder:
+                encoder = self.encoder(self.shape)
+            else:
+                encoder = BACKBONES[self.setup.backbone](self.shape.channels, self.kind.causal)
+        encoder.precision = PRECISIONS[self.setup.precision]
+        with seeded(self.seed, "heads"):
+            model = self.kind(self.config, encoder, self.shape)
+            if isinstance(model, Supervised) and classes is not None:
+                model.learn_from(torch.from_numpy(classes))
+        return model
+
+
 class Pretraining:
     """One method on one view with one seed. Training data stays here; a method sees batches."""
 
@@ -58,14 +84,21 @@ class Pretraining:
         self.kind, self.setup, self.seed, self.device = kind, setup, seed, device
         self.recipe = _recipe(kind, view, setup.budget)
         self.config: Any = kind.Config(**{**self.recipe.settings, **settings})
-        series, rows = training_set(view.unlabelled, self.recipe)
+        values, classes = view.labelled() if kind is Supervised else (view.unlabelled, None)
+        series, rows = training_set(values, self.recipe)
         if view.task != "classification" and len(series) == 1:
             series = series.take(torch.zeros(2, dtype=torch.long))
         self.series = Series(series.values.to(device), series.lengths)
         length = min(series.length, self.recipe.window)
         self.shape = Shape(view.task, len(series), length, series.values.shape[2])
         self.batch = min(getattr(self.config, "batch", Method.Config.batch), len(series))
-        self._classes = view.classes()[rows.numpy()] if kind is Supervised else None
+        self._classes = None if classes is None else classes[rows.numpy()]
+
+    @property
+    def blueprint(self) -> Blueprint:
+        return Blueprint(
+            self.kind, self.config, self.shape, self.setup, self.seed, self.recipe.encoder
+        )
 
     def resolved(self) -> dict[str, Any]:
         """The full configuration, after the paper's recipe and the caps for small data."""
@@ -77,17 +110,7 @@ class Pretraining:
 
     def start(self) -> Method:
         """The model before training."""
-        with seeded(self.seed, "backbone"):
-            if self.recipe.encoder:
-                encoder = self.recipe.encoder(self.shape)
-            else:
-                encoder = BACKBONES[self.setup.backbone](self.shape.channels, self.kind.causal)
-        encoder.precision = PRECISIONS[self.setup.precision]
-        with seeded(self.seed, "heads"):
-            model = self.kind(self.config, encoder, self.shape)
-            if isinstance(model, Supervised) and self._classes is not None:
-                model.learn_from(torch.from_numpy(np.asarray(self._classes)))
-        return model.to(self.device)
+        return self.blueprint.build(self._classes).to(self.device)
 
     def run(self, replay: Sequence[float] | None = None) -> tuple[Method, Spent]:
         if self.kind is Untrained:

@@ -3,8 +3,11 @@
 import importlib
 import inspect
 import math
+import pickle
 import pkgutil
-from dataclasses import asdict, dataclass, field
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -13,7 +16,7 @@ from .. import methods
 from ..methods import Method, controls
 from ..methods.augmentations import parse
 from ..methods.core.control import Control
-from . import plugins
+from . import outside, plugins
 from .errors import UsageError, known
 from .fingerprint import source_hash
 
@@ -38,10 +41,12 @@ def _only_class(module: ModuleType) -> Kind:
         if value.__module__ == module.__name__
     }
     leaves = [kind for kind in defined if not any(kind in other.__bases__ for other in defined)]
+    if not leaves and hasattr(module, "transformer"):
+        return outside.kind_of(module.transformer)
     if len(leaves) != 1:
         raise UsageError(
             f"{module.__file__} must define one subclass of twinbench.methods.Method, "
-            f"and defines {len(leaves)}"
+            f"or a `transformer` with fit and transform, and defines {len(leaves)}"
         )
     return leaves[0]
 
@@ -54,6 +59,8 @@ class Choice:
     path: Path | None = None
     """A plug-in's file."""
     settings: dict[str, Any] = field(default_factory=dict)
+    sent: tuple[bytes, str] | None = field(default=None, repr=False)
+    """An object that the calling program made, and its hash. It never comes from a file."""
 
     @property
     def label(self) -> str:
@@ -67,6 +74,8 @@ class Choice:
 
     def load(self) -> tuple[Kind, str]:
         """The class, and the hash of all the code that it is made of."""
+        if self.sent:
+            return outside.kind_of(pickle.loads(self.sent[0])), self.sent[1]
         if self.path:
             module = plugins.load(self.path)
             return _only_class(module), source_hash([self.path, *plugins.own_modules().values()])
@@ -109,6 +118,14 @@ def _settings(kind: Kind, changes: list[str], built_in: bool) -> dict[str, Any]:
     return settings
 
 
+def _changed(choice: Choice, kind: Kind, changes: list[str], spelt: str) -> Choice:
+    built_in = not choice.path and choice.name in METHODS | CONTROLS
+    try:
+        return replace(choice, settings=_settings(kind, changes, built_in))
+    except (ValueError, TypeError) as error:
+        raise UsageError(f"{spelt}: {error}") from error
+
+
 def choose(text: str) -> Choice:
     """Read `name`, `name:setting=value:other=value` or `path/to/file.py:setting=value`."""
     file, suffix, rest = text.partition(".py:")
@@ -119,24 +136,38 @@ def choose(text: str) -> Choice:
     else:
         name, _, rest = text.partition(":")
         choice = Choice(known(name, METHODS | CONTROLS, "method"))
-    kind, _ = choice.load()
-    try:
-        settings = _settings(kind, rest.split(":") if rest else [], built_in=not choice.path)
-    except (ValueError, TypeError) as error:
-        raise UsageError(f"{text}: {error}") from error
-    return Choice(choice.name, choice.path, settings)
+    return _changed(choice, choice.load()[0], rest.split(":") if rest else [], text)
 
 
-def choose_all(texts: list[str]) -> list[Choice]:
+def with_settings(method: str | Kind, settings: Mapping[str, Any]) -> tuple[Choice, Kind]:
+    """A method's text or class with further settings, checked as if they were typed."""
+    choice = (
+        choose(method)
+        if isinstance(method, str)
+        else Choice(f"{outside.kind_of(method).__name__}()")
+    )
+    kind = choice.load()[0] if isinstance(method, str) else method
+    changes = [f"{name}={value}" for name, value in {**choice.settings, **settings}.items()]
+    return _changed(choice, kind, changes, choice.name), kind
+
+
+def of_object(name: str, entrant: object) -> Choice:
+    outside.kind_of(entrant)
+    if not name or ":" in name or name.lower() in METHODS | CONTROLS:
+        raise UsageError(f"'{name}' is empty, has a colon or is a built-in name; choose another")
+    return Choice(name, sent=outside.packed(entrant))
+
+
+def choose_all(texts: Sequence[str | Choice]) -> list[Choice]:
     """A bare `setting=value` belongs to the method before it."""
-    joined: list[str] = []
+    joined: list[Any] = []
     for text in texts:
-        if joined and "=" in text and ":" not in text.partition("=")[0] and ".py" not in text:
-            joined[-1] += f":{text}"
+        if joined and isinstance(text, str) and re.match(r"[\w -]+=", text) and ".py" not in text:
+            joined[-1] = f"{joined[-1]}:{text}"
         else:
             joined.append(text)
     choices: dict[str, Choice] = {}
-    for choice in map(choose, joined):
+    for choice in (choose(one) if isinstance(one, str) else one for one in joined):
         if choices.setdefault(choice.label, choice) != choice:
-            raise UsageError(f"two files would both be listed as '{choice.label}'; rename one")
+            raise UsageError(f"two methods would both be listed as '{choice.label}'; rename one")
     return list(choices.values())

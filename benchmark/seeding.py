@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import numpy as np
 import torch
 
-_STREAMS = ("backbone", "heads", "order", "augmentation", "control")
+_STREAMS = ("backbone", "heads", "order", "augmentation", "control", "labels")
 
 
 def stream_seed(seed: int, stream: str) -> int:

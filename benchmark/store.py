@@ -1,19 +1,21 @@
 """The output folder. Every file appears whole or not at all, under a name made of its key."""
 
 import json
+import lzma
 import os
 import re
 import time
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from filelock import FileLock
 
 from .errors import UsageError
 
 FORMAT = 1
+PACK = ".jsonl.xz"
 Record = dict[str, Any]
 
 
@@ -52,10 +54,52 @@ def read_record(path: Path) -> Record | None:
     return record
 
 
+class StoredEncoder(NamedTuple):
+    weights: dict[str, Any]
+    training: Record
+    card: Record | None
+    """How to rebuild it. Files from 0.1 have none."""
+
+
+def write_encoder(path: Path, encoder: StoredEncoder) -> None:
+    from safetensors.torch import save
+
+    tensors = {name: weight.cpu().contiguous().clone() for name, weight in encoder.weights.items()}
+    parts = {"format": FORMAT, "training": encoder.training, "card": encoder.card}
+    metadata = {name: json.dumps(part, default=repr) for name, part in parts.items()}
+    write_atomically(path, save(tensors, metadata))
+
+
+def read_encoder(path: Path) -> StoredEncoder | None:
+    from safetensors import SafetensorError, safe_open
+
+    try:
+        with safe_open(path, "pt") as file:
+            metadata, names = file.metadata() or {}, file.keys()
+            _require_known_format(int(metadata["format"]), path)
+            weights = {name: file.get_tensor(name) for name in names}
+            training, card = metadata["training"], metadata.get("card", "null")
+            return StoredEncoder(weights, json.loads(training), json.loads(card))
+    except (FileNotFoundError, SafetensorError, KeyError):
+        return None
+
+
+def read_pack(path: Path) -> list[Record]:
+    """Many records in one compressed file, one to a line."""
+    try:
+        records = list(map(json.loads, lzma.decompress(path.read_bytes()).splitlines()))
+    except (lzma.LZMAError, ValueError) as error:
+        raise UsageError(f"{path} is damaged ({error}); copy it again, or remove it") from error
+    for record in records:
+        _require_known_format(record["format"], path)
+    return records
+
+
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.expanduser().absolute()
         self._done: dict[str, Record] = {}
+        self._packs: dict[Path, list[Record]] = {}
 
     def lock(self, name: str) -> FileLock:
         """The system releases it when its process dies."""
@@ -90,14 +134,35 @@ class Store:
         write_atomically(self.record_path(record), content.encode())
         self._done.pop(self.record_path(record).name, None)
 
-    def records(self) -> list[Record]:
+    def records(self, packed: bool = True) -> list[Record]:
         found = map(self._read, sorted(self.folder.glob("runs/*.json"), key=str))
-        return list({record["key"]: record for record in found if record}.values())
+        packs = sorted(self.folder.glob(f"runs/*{PACK}")) if packed else []
+        copies = (record for path in packs for record in self._pack(path))
+        return list({record["key"]: record for record in (*copies, *found) if record}.values())
 
-    def note_request(self, name: str, suite: str, keys: list[str]) -> None:
+    def _pack(self, path: Path) -> list[Record]:
+        if path not in self._packs:
+            self._packs[path] = read_pack(path)
+        return self._packs[path]
+
+    def add_to_pack(self, name: str, records: list[Record]) -> None:
+        path = self.folder / "runs" / (file_name(name) + PACK)
+        with self.lock("packs"):
+            before = read_pack(path) if path.exists() else []
+            merged = {record["key"]: record for record in before + records}
+            # A cell's records share most of their text, so they compress best side by side.
+            after = sorted(merged.values(), key=lambda r: (r["dataset"], r["encoder"], r["key"]))
+            if after != before:
+                lines = "".join(json.dumps(record) + "\n" for record in after)
+                write_atomically(path, lzma.compress(lines.encode()))
+        self._packs[path] = after
+
+    def note_request(self, name: str, suite: str, keys: list[str], **more: Any) -> None:
         """Remember which records a command asked for: they may predate it, or its suite."""
-        request = {"format": FORMAT, "suite": suite, "keys": keys, "time": time.time()}
-        write_atomically(self.folder / "requests" / f"{name}.json", json.dumps(request).encode())
+        request = {"format": FORMAT, "suite": suite, "keys": keys, "time": time.time(), **more}
+        write_atomically(
+            self.folder / "requests" / f"{file_name(name)}.json", json.dumps(request).encode()
+        )
 
     def requests(self) -> list[Record]:
         found = map(read_record, sorted(self.folder.glob("requests/*.json")))
@@ -115,25 +180,3 @@ class Store:
 
     def encoder_path(self, key: str) -> Path:
         return self.folder / "encoders" / f"{key}.safetensors"
-
-    def write_encoder(self, key: str, weights: dict[str, Any], training: Record) -> None:
-        from safetensors.torch import save
-
-        tensors = {name: weight.cpu().contiguous().clone() for name, weight in weights.items()}
-        metadata = {"format": str(FORMAT), "training": json.dumps(training, default=repr)}
-        write_atomically(self.encoder_path(key), save(tensors, metadata))
-
-    def remove_encoder(self, key: str) -> None:
-        self.encoder_path(key).unlink()
-
-    def read_encoder(self, key: str) -> tuple[dict[str, Any], Record] | None:
-        from safetensors import SafetensorError, safe_open
-
-        path = self.encoder_path(key)
-        try:
-            with safe_open(path, "pt") as file:
-                metadata, names = file.metadata(), file.keys()
-                _require_known_format(int(metadata["format"]), path)
-                return {n: file.get_tensor(n) for n in names}, json.loads(metadata["training"])
-        except (FileNotFoundError, SafetensorError):
-            return None

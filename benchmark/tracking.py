@@ -14,7 +14,10 @@ from .store import Record, Store
 
 EXPERIMENT = "twinbench"
 _KEY_TAG = "twinbench.record"
-_IDENTITY = ("suite", "dataset", "method", "seed", "budget", "protocol", "backbone", "precision")
+_IDENTITY = (
+    *("suite", "dataset", "method", "seed", "budget", "protocol", "backbone", "precision"),
+    *("label_fraction", "pretrain_on", "unlabelled", "data_hash"),
+)
 _CURVE_POINTS = 500
 
 
@@ -70,7 +73,7 @@ def _numbers(record: Record) -> dict[str, float]:
 
 
 def _parameters(record: Record) -> dict[str, Any]:
-    parameters = {name: record[name] for name in (*_IDENTITY, "data_hash")}
+    parameters = {name: record[name] for name in _IDENTITY if record.get(name) is not None}
     for group in ("config", "chosen", "code"):
         parameters |= {f"{group}.{name}": value for name, value in record.get(group, {}).items()}
     return {re.sub(r"[^\w./ -]", "_", name): value for name, value in parameters.items()}
@@ -130,7 +133,7 @@ def mirror(store: Store, afresh: bool = True) -> str:
     server, database = os.environ.get("MLFLOW_TRACKING_URI"), store.folder / "mlflow.db"
     # Without any password that the address holds.
     place = urlsplit(server).netloc.rpartition("@")[2] or server if server else database
-    records, ledger, added = store.records(), f"mlflow-{digest(server)}", 0
+    records, ledger, added = store.records(packed=False), f"mlflow-{digest(server)}", 0
     try:
         with store.lock("mlflow"):
             trusted = not afresh and bool(server or database.exists())

@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,8 +11,8 @@ import torch
 from . import machine
 from .errors import UsageError
 from .execution import run_cell
-from .plan import Request, make_plan
-from .registry import Choice
+from .plan import make_plan
+from .request import Request
 from .store import Record, Store
 
 IDENTICAL, WITHIN_NOISE, DIFFERENT = "identical", "within seed noise", "different"
@@ -22,20 +23,7 @@ _ROUNDING = 1e-4
 
 def rerun(record: Record, seed: int, data_dir: Path | None, device: torch.device) -> Record:
     """A timed run takes the recorded steps at the recorded progress, whatever the clock says."""
-    plugin = Path(record["plugin"]) if record["plugin"] else None
-    choice = Choice(record["method"].partition(":")[0], plugin, record["settings"])
-    request = Request(
-        datasets=[record["dataset"]],
-        methods=[choice.text],
-        protocols=[record["protocol"]],
-        seeds=[seed],
-        budget=record["budget"],
-        backbone=record["backbone"],
-        precision=record["precision"],
-        data_dir=data_dir,
-        available=bool(record["partial"]),
-    )
-    (cell,) = make_plan(request).cells
+    (cell,) = make_plan(replace(Request.of_record(record, data_dir), seeds=[seed])).cells
     machine.dedicate(device)
     with tempfile.TemporaryDirectory() as folder:
         store = Store(Path(folder))
@@ -77,6 +65,7 @@ def verify(
     for line in changes(record, again):
         tell(line)
     recorded, now = record["metrics"], again["metrics"]
+    again["loss_curve"] = again["loss_curve"][:: record.get("loss_stride", 1)]
     if all(again[part] == record[part] for part in ("metrics", "series", "loss_curve")):
         for name, value in recorded.items():
             tell(f"{name}: {value:.6g}")

@@ -3,12 +3,14 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
+from types import ModuleType
 
 import torch
 from filelock import Timeout
@@ -17,6 +19,8 @@ from . import machine
 from .cell import Cell
 from .errors import UsageError
 from .execution import record_failure, run_cell
+from .fingerprint import digest
+from .plugins import PACKAGE, source_file
 from .store import Store
 
 # A worker needs this much for torch and a step, and this much for each value of its data.
@@ -37,11 +41,27 @@ def _set_up(device: torch.device, gpu_memory: float | None) -> None:
 
 
 def _attempt(cell: Cell, store: Store, device: torch.device, workers: int, patient: bool) -> bool:
-    """False if another run that shares the folder is on this cell just now."""
-    with suppress(Timeout), store.lock(cell.key).acquire(timeout=-1 if patient else 0):
+    """False if another worker, of any run in this folder, is on this cell or trains its encoder."""
+    locks = [digest(cell.key, str(cell))] + [cell.key] * (not store.encoder_path(cell.key).exists())
+    with suppress(Timeout), ExitStack() as held:
+        for name in locks:
+            held.enter_context(store.lock(name).acquire(timeout=-1 if patient else 0))
         run_cell(cell, store, device, workers)
         return True
     return False
+
+
+@contextmanager
+def _main_module_hidden() -> Iterator[None]:
+    """A new worker would run a caller's script again, and that script may have no guard."""
+    main = sys.modules["__main__"]
+    # run_all.py is the exception: it is what makes a checkout importable.
+    if source_file(main) != PACKAGE / "run_all.py":
+        sys.modules["__main__"] = ModuleType("__main__")
+    try:
+        yield
+    finally:
+        sys.modules["__main__"] = main
 
 
 class _Worker:
@@ -55,7 +75,8 @@ class _Worker:
 
     def start(self, cell: Cell, store: Store, workers: int, patient: bool) -> Future[bool]:
         try:
-            return self.process.submit(_attempt, cell, store, self.device, workers, patient)
+            with _main_module_hidden(), machine.children_on_one_thread():
+                return self.process.submit(_attempt, cell, store, self.device, workers, patient)
         except BrokenProcessPool:
             self.process = self._new_process()
             return self.start(cell, store, workers, patient)
@@ -67,6 +88,7 @@ class Workers:
     def __init__(self, device: str, count: int | None) -> None:
         self.devices, self.count = machine.devices(device), count
         self._all: list[_Worker] = []
+        self._callers_own = set(multiprocessing.active_children())
 
     def _unshared(self) -> int:
         return machine.cores() if self.devices[0].type == "cpu" else len(self.devices)
@@ -90,13 +112,12 @@ class Workers:
         """Each worker's device: by default one for each GPU, or for each core that has memory."""
         machine.require_gpu_for_cap(self.devices[0], cells[0].setup.gpu_memory)
         largest = max(cell.data[0].values for cell in cells)
-        count = (
-            cells[0].timed_workers or self.count or self._fitting(machine.free_memory(), largest)
-        )
+        timed = max(cell.timed_workers or 0 for cell in cells)
+        count = timed or self.count or self._fitting(machine.free_memory(), largest)
         return [self.devices[index % len(self.devices)] for index in range(min(count, len(cells)))]
 
     def close(self) -> None:
-        for child in multiprocessing.active_children():
+        for child in set(multiprocessing.active_children()) - self._callers_own:
             child.kill()
         for worker in self._all:
             worker.process.shutdown()
@@ -105,7 +126,6 @@ class Workers:
         self, cells: list[Cell], store: Store, show: Callable[[list[Cell]], None]
     ) -> Iterator[Cell]:
         """Yield each cell as it ends, well or badly, and `show` those that are running."""
-        machine.limit_threads_of_later_libraries()
         devices = self.assign(cells)
         self._all = [_Worker(device, cells[0].setup.gpu_memory) for device in devices]
         waiting, idle = deque((cell, False) for cell in cells), list(self._all)

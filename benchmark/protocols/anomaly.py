@@ -29,7 +29,7 @@ def from_training(scores: np.ndarray, stream: Stream) -> float:
 def _panel(stream: Stream, scores: np.ndarray, labels: np.ndarray) -> dict[str, Any]:
     step = -(-len(scores) // _PANEL_POINTS)
     bins = np.arange(len(scores)) // step
-    values = pd.Series(stream.source.values[stream.history :]).groupby(bins)
+    values = pd.Series(stream.source.rows[stream.history :, 0]).groupby(bins)
     curves = {
         "score": pd.Series(scores).groupby(bins).max(),
         "low": values.min(),
@@ -56,7 +56,7 @@ def detect(
     picture: list[dict[str, Any]] = []
     for stream in view.streams:
         source, test = stream.source, slice(stream.history, None)
-        observed = ~np.isnan(source.values)
+        observed = ~np.isnan(source.rows).all(1)
         if isinstance(subject, Scorer):
             scores = subject.scores(source.name, len(observed))
         else:
@@ -72,8 +72,9 @@ def detect(
         if not labels.any():
             continue
         ranked = np.nan_to_num(scores[test][scored], nan=_UNSCORED)
+        window = buffer_window(pd.Series(source.rows[:, 0]).dropna().to_numpy())
         by_series[source.name] = {
-            "vus_pr": vus_pr(labels, ranked, buffer_window(source.values[observed])),
+            "vus_pr": vus_pr(labels, ranked, window),
             "average_precision": float(average_precision_score(labels, ranked)),
             "f1": f1(alarms[scored], labels),
         }

@@ -33,6 +33,6 @@ def metrics(truth: np.ndarray, predicted: np.ndarray) -> dict[str, float]:
 
 
 def classify(probe: Probe, features: Features, view: Labelled) -> Outcome:
-    train, test = features.series(view.unlabelled), features.series(view.test)
-    predicted, chosen = probe(train, view.classes(), test)
+    train, classes = view.labelled()
+    predicted, chosen = probe(features.series(train), classes, features.series(view.test))
     return Outcome(metrics(view.test_labels, np.unique(view.train_labels)[predicted]), chosen)

@@ -1,5 +1,6 @@
 """What the forecasting protocols share: targets, test errors and the picture."""
 
+import tempfile
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from torch import Tensor
 
 from ...methods.core.control import Forecaster
 from ..errors import UsageError
+from ..features import Features
 from ..views.base import carried_forward
 from ..views.forecasting import Tracks
 from .base import Outcome
@@ -16,6 +18,8 @@ from .base import Outcome
 Forecast = Callable[[int, slice], Tensor]
 """From a track and some origins to one row for each origin, flattened by step."""
 _ORIGINS_AT_ONCE = 1024
+# A ridge holds several square matrices of this side, each of 0.8 GB.
+MOST_FEATURES = 10_000
 
 
 def slices(origins: range) -> Iterator[slice]:
@@ -35,11 +39,20 @@ def futures(track: Tensor, origins: slice, horizon: int) -> Tensor:
     return rows.unfold(0, horizon * channels, channels)
 
 
-def require_room(view: Tracks, look_back: int, horizon: int) -> None:
-    data = view.data
-    shortest = min(data.validation_end - data.train_end, len(data.values) - data.validation_end)
-    if data.train_end <= look_back + horizon or shortest <= horizon:
-        raise UsageError(f"{data.name} is too short for a horizon of {horizon}")
+def encoded(features: Features, track: np.ndarray) -> Tensor:
+    """Each row's features, mapped from a scratch file: they take 320 times the track's room."""
+    with tempfile.TemporaryFile() as file:
+        for chunk in features.chunks(track):
+            if not chunk.shape[1]:
+                return torch.empty(len(track), 0)
+            if chunk.shape[1] > MOST_FEATURES:
+                raise UsageError(
+                    f"a ridge on {chunk.shape[1]:,} features passes the limit of "
+                    f"{MOST_FEATURES:,}; use ltsf, or fewer --columns"
+                )
+            file.write(chunk.tobytes())
+        file.flush()
+        return torch.from_numpy(np.memmap(file, np.float32, "r+").reshape(len(track), -1))
 
 
 def naive(control: Forecaster, view: Tracks, horizon: int) -> Forecast:

@@ -12,7 +12,7 @@ from ...methods.core.kernels import product
 from ..features import Features
 from ..views.forecasting import CHANNELS, LOOK_BACK, Tracks
 from .base import Outcome, Protocol
-from .forecasting import Forecast, filled_targets, futures, naive, require_room, score, slices
+from .forecasting import Forecast, encoded, filled_targets, futures, naive, score, slices
 from .moments import Moments, moments_by_horizon
 
 # Penalties for each training pair; the embedding's apply to standardised features.
@@ -56,10 +56,9 @@ def _linear(inputs: Inputs, weights: Tensor, intercept: Tensor) -> Forecast:
 
 def fit(subject: Features | Forecaster, view: Tracks) -> tuple[dict[int, Forecast], dict[str, Any]]:
     data, horizons = view.data, view.data.long_horizons
-    require_room(view, LOOK_BACK, max(horizons))
     if isinstance(subject, Forecaster):
         return {horizon: naive(subject, view, horizon) for horizon in horizons}, {}
-    vectors = [torch.from_numpy(subject.steps(track)) for track in view.inputs]
+    vectors = [encoded(subject, track) for track in view.inputs]
     targets = filled_targets(view)
 
     def inputs(track: int, origins: slice) -> tuple[Tensor, Tensor]:

@@ -12,7 +12,7 @@ from ..features import Features
 from ..views.base import WINDOW
 from ..views.forecasting import MULTIVARIATE, UNIVARIATE, Tracks
 from .base import Outcome, Protocol
-from .forecasting import Forecast, filled_targets, futures, naive, require_room, score, slices
+from .forecasting import Forecast, encoded, filled_targets, futures, naive, score, slices
 from .moments import Moments, moments_by_horizon
 
 PENALTIES = (0.1, 0.2, 0.5, 1, 2, 5, 10, 20, 50, 100, 200, 500, 1000)
@@ -49,10 +49,9 @@ def _linear(vectors: Tensor, training: Moments, weights: Tensor) -> Forecast:
 
 def fit(subject: Features | Forecaster, view: Tracks) -> tuple[dict[int, Forecast], dict[str, Any]]:
     data = view.data
-    require_room(view, WINDOW, max(data.horizons))
     if isinstance(subject, Forecaster):
         return {horizon: naive(subject, view, horizon) for horizon in data.horizons}, {}
-    vectors, targets = torch.from_numpy(subject.steps(view.inputs[0])), filled_targets(view)[0]
+    vectors, targets = encoded(subject, view.inputs[0]), filled_targets(view)[0]
 
     def pairs(origins: range, horizon: int) -> Iterator[tuple[Tensor, Tensor]]:
         return ((vectors[part], futures(targets, part, horizon)) for part in slices(origins))

@@ -9,7 +9,7 @@ from rich.console import Console
 
 from ..fingerprint import digest, source_hash
 from ..store import Record, Store, file_name, write_atomically
-from . import latex, markdown, page, paragraph
+from . import latex, markdown, page, paragraph, study
 from .comparison import Comparison
 from .figures import figures
 from .pictures import draw
@@ -18,7 +18,7 @@ from .standings import details, standings
 from .tables import appendix, leaderboard
 from .versions import by_table, current
 
-__all__ = ["PAGE", "current", "publish", "show"]
+__all__ = ["PAGE", "current", "publish", "show", "show_study", "studies"]
 
 Files = dict[str, str | bytes]
 PAGE = "index.html"
@@ -27,6 +27,18 @@ PAGE = "index.html"
 def show(records: list[Record], console: Console) -> None:
     for comparison in map(Comparison, by_table(records).values()):
         markdown.to_terminal(leaderboard(comparison, standings(comparison), brief=True), console)
+
+
+def studies(*stores: Store) -> list[Record]:
+    """The layout of each study, as it was last run."""
+    requests = sorted((r for one in stores for r in one.requests()), key=lambda r: r["time"])
+    latest = {request["suite"]: request["study"] for request in requests if request.get("study")}
+    return [latest[name] for name in sorted(latest)]
+
+
+def show_study(layout: Record, records: list[Record], console: Console) -> None:
+    for part in study.parts(layout, records):
+        markdown.to_terminal(part.table, console)
 
 
 def _files(name: str, comparison: Comparison, every_format: bool) -> tuple[Files, dict[str, Any]]:
@@ -67,6 +79,18 @@ def _write(folder: Path, files: Files) -> None:
         write_atomically(folder / name, content.encode() if isinstance(content, str) else content)
 
 
+def _write_studies(
+    store: Store, layouts: list[Record], records: list[Record], afresh: bool
+) -> None:
+    folder, finished = store.folder / "tables", {r["key"]: r["finished"] for r in records}
+    for layout in layouts:
+        times = [finished.get(key) for part in layout["parts"] for key, *_ in part["points"]]
+        state, name = digest(source_hash([Path(__file__)]), layout, times), layout["name"]
+        if afresh or store.recall(name) != state or not (folder / f"{name}.md").exists():
+            _write(folder, study.files(layout, records))
+            store.remember(name, state)
+
+
 def _write_tables(store: Store, records: list[Record], afresh: bool) -> None:
     """Once a folder has every format, runs keep them all up to date, so that none goes stale."""
     folder, code = store.folder / "tables", source_hash([Path(__file__)])
@@ -85,7 +109,7 @@ def _write_tables(store: Store, records: list[Record], afresh: bool) -> None:
             table = {"state": state, "files": list(files), **shared}
         tables[name] = table
     written = [file for table in tables.values() for file in table["files"]]
-    if every_format and (afresh or tables != before):
+    if every_format and tables and (afresh or tables != before):
         sections = {name: table["section"] for name, table in tables.items()}
         cited = (key for table in tables.values() for key in table["cited"])
         titles = {name: section["title"] for name, section in sections.items()}
@@ -119,7 +143,10 @@ def publish(
         latest = [record for record in records if not record["edition"]]
         _write(store.folder, {"scores.csv": to_csv(scores(latest))})
         _write_tables(store, list(filter(wanted, records)), afresh)
+        _write_studies(store, studies(store, *others), stored, afresh)
     message = f"Scores are in {store.folder / 'scores.csv'} and tables in {store.folder / 'tables'}"
-    if outdated := len({r["key"] for r in stored} - {r["key"] for r in records}):
+    if outdated := len(
+        {r["key"] for r in stored if not r.get("reference")} - {r["key"] for r in records}
+    ):
         message += f"\nThey leave out {outdated} records of methods' other versions, kept in runs/."
     return message

@@ -12,6 +12,7 @@ from ..store import Record
 from .published import published
 from .scores import scores
 from .statistics import Tests, run_tests
+from .versions import scenario
 
 BASELINE = "untrained"
 
@@ -117,7 +118,11 @@ class Comparison:
     def published(self) -> pd.DataFrame:
         """For data that equals the published set, and for methods here or outside twinbench."""
         figures = published(self.first["task"], self.first["protocol"])
-        altered = {record["dataset"] for record in self.records if record["data_caveat"]}
+        altered = {
+            record["dataset"]
+            for record in self.records
+            if record["data_caveat"] or scenario(record)
+        }
         built_in = [method for method, own in self.by_method.items() if not own[0]["plugin"]]
         wanted = figures["method"].isin(built_in) | (figures["source"] == "fits")
         return figures[wanted & figures["dataset"].isin(set(self.datasets) - altered)]
@@ -144,6 +149,7 @@ class Comparison:
             first["gpu_memory"] and f"{first['gpu_memory']:g} GiB",
             first["timed_on"]
             and f"{counted(first['timed_workers'], 'workers')} on {first['timed_on']}",
+            *scenario(first),
             self.coverage,
             first.get("edition") and f"earlier data or protocol {first['edition']}",
         ]

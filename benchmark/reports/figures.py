@@ -2,7 +2,9 @@
 
 import io
 import textwrap
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
+from functools import partial
 from itertools import cycle
 from typing import Any
 
@@ -124,21 +126,26 @@ def _compute(figure: Any, comparison: Comparison, standings: pd.DataFrame) -> No
 
 def figures(comparison: Comparison, standings: pd.DataFrame) -> Iterator[tuple[str, bytes]]:
     """Each file's ending and content. A figure with nothing to compare is left out."""
-    import matplotlib
-    from matplotlib.figure import Figure
-
     drawings: dict[str, Any] = (
         {"ranks": _ranks, "scatter": _scatter} if len(comparison.ranked) > 1 else {}
     )
     if (standings["teraflops"] > 0).any():
-        drawings["compute"] = lambda figure, _: _compute(figure, comparison, standings)
+        drawings["compute"] = partial(_compute, standings=standings)
     for name, draw in drawings.items():
-        with matplotlib.rc_context(_STYLE):
-            draw(figure := Figure(), comparison)
-            box = figure.get_tightbbox().padded(0.08)
-            for kind, undated in (("pdf", "CreationDate"), ("png", "Software")):
-                image = io.BytesIO()
-                figure.savefig(
-                    image, format=kind, dpi=150, bbox_inches=box, metadata={undated: None}
-                )
-                yield f"{name}.{kind}", image.getvalue()
+        yield from rendered(name, partial(draw, comparison=comparison))
+
+
+def rendered(name: str, draw: Callable[[Any], None]) -> Iterator[tuple[str, bytes]]:
+    """A drawing as PDF and PNG, with no date in either."""
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph")
+        draw(figure := Figure())
+        box, images = figure.get_tightbbox().padded(0.08), {}
+        for kind, undated in (("pdf", "CreationDate"), ("png", "Software")):
+            image = io.BytesIO()
+            figure.savefig(image, format=kind, dpi=150, bbox_inches=box, metadata={undated: None})
+            images[f"{name}.{kind}"] = image.getvalue()
+    yield from images.items()

@@ -41,7 +41,7 @@ def to_terminal(table: Table, console: Console) -> None:
     )
     for place, name in enumerate(table.header):
         grid.add_column(name, justify="right" if place else "left")
-    grid.add_column("Notes")
+    grid.add_column("Notes" * any(row.remarks for row in table.rows))
     for row in table.rows:
         entries = (Text(entry.text, "bold" if entry.best else "") for entry in row.entries)
         grid.add_row(Text(row.name), *entries, Text("; ".join(row.remarks)))

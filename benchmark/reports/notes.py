@@ -6,6 +6,7 @@ import pandas as pd
 
 from ...datasets import SUITES
 from ..metrics import HIGHER
+from ..store import Record
 from .comparison import BASELINE, Comparison, counted
 from .published import SOURCES
 
@@ -21,6 +22,24 @@ def sources(comparison: Comparison, methods: list[str]) -> Iterator[str]:
         )
 
 
+def given(record: Record) -> Iterator[str]:
+    """What every method of a table has or lacks beyond each set's training split."""
+    if (fraction := record.get("label_fraction")) is not None:
+        share = (
+            f"{100 * fraction:g}% of each class's labels, and at least one"
+            if fraction
+            else "one label for each class"
+        )
+        yield f"Probes and supervised training get {share}, drawn by the seed."
+    if origin := record.get("pretrain_on"):
+        yield (
+            f"Encoders are pretrained on the training split of {origin} alone, and read each "
+            "channel apart; methods with no network are fitted on each set itself."
+        )
+    if pool := record.get("unlabelled"):
+        yield f"The unlabelled series of {pool} join pretraining."
+
+
 def scope(comparison: Comparison) -> Iterator[str]:
     """What the means cover, and what to beware of."""
     headline, done = comparison.headline, comparison.done
@@ -29,6 +48,7 @@ def scope(comparison: Comparison) -> Iterator[str]:
         f"{comparison.seeds}; {headline.title} ranks, and "
         f"{'higher' if headline.direction == HIGHER else 'lower'} is better."
     )
+    yield from given(comparison.first)
     if done:
         workers = " or ".join(map(str, sorted({r["shared_with"]["workers"] for r in done})))
         yield (

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..options import as_list
 from ..store import Record
 from . import paragraph
 from .comparison import Comparison
@@ -20,10 +21,12 @@ _CURVE_POINTS = 50
 
 
 def command(record: Record) -> str:
-    """A plug-in goes by its file's name: the page may be shared, and its folder is private."""
+    """Files go by their names: the page may be shared, and their folders are private."""
+    files = {role: Path(path).name for role, path in record.get("paths", {}).items()}
+    reading = record.get("reading", {}).items()
     name, colon, settings = record["method"].partition(":")
     options = {
-        "datasets": record["dataset"],
+        "datasets": files.get("dataset", record["dataset"]),
         "methods": (Path(record["plugin"]).name if record["plugin"] else name) + colon + settings,
         "protocols": record["protocol"],
         "budget": record["budget"],
@@ -31,6 +34,11 @@ def command(record: Record) -> str:
         "precision": record["precision"] != "fp32" and record["precision"],
         "gpu-memory": record["gpu_memory"],
         "workers": record["timed_workers"],
+        "label-fraction": record.get("label_fraction") is not None
+        and str(record["label_fraction"]),
+        "pretrain-on": files.get("pretrain_on", record.get("pretrain_on")),
+        "unlabelled": files.get("unlabelled"),
+        **{name.replace("_", "-"): ",".join(map(str, as_list(value))) for name, value in reading},
     }
     words = [word for name, value in options.items() if value for word in (f"--{name}", str(value))]
     return shlex.join(["python", "run_all.py", *words, *["--available"] * bool(record["partial"])])

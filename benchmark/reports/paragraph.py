@@ -9,7 +9,7 @@ from pathlib import Path
 from ...datasets.catalogue import archive_of
 from ..budget import Budget
 from ..protocols import all_protocols
-from . import latex
+from . import latex, notes
 from .comparison import Comparison, counted
 
 Part = tuple[str, list[str]]
@@ -37,7 +37,7 @@ def _training(comparison: Comparison) -> str:
     }[budget.unit]
     trained = [r["config"] for r in comparison.done if r["spent"]["steps"] and not r["note"]]
     text = (
-        f"Each method is pretrained on the training split for {amount} in "
+        f"Each method is pretrained without test data for {amount} in "
         f"{first['precision']}, with the {first['backbone']} backbone, AdamW and weight averaging"
     )
     if trained:
@@ -62,7 +62,8 @@ def parts(comparison: Comparison) -> Iterator[Part]:
     sentences = [
         f", using twinbench with {comparison.seeds}.",
         _training(comparison),
-        f"The encoder is then frozen and evaluated by version {first['protocol_version']} of the "
+        *notes.given(first),
+        f"The encoder is then evaluated by version {first['protocol_version']} of the "
         f"{first['protocol']} protocol.",
     ]
     protocol = all_protocols().get(first["protocol"])

@@ -6,7 +6,18 @@ from ..store import Record
 from .versions import SETUP
 
 COLUMNS = ["suite", "dataset", "method", "seed", "budget", "protocol", "metric", "value"]
-_MORE_COLUMNS = [*SETUP[1:], "collapsed", "key"]
+_MORE_COLUMNS = [*SETUP[1:], "collapsed", "reference", "key"]
+_NAMES = [
+    "dataset",
+    "method",
+    "rival",
+    "notes",
+    "pretrain_on",
+    "unlabelled",
+    "part",
+    "row",
+    "column",
+]
 
 
 def metrics_by_row(record: Record) -> dict[str, dict[str, float]]:
@@ -23,6 +34,7 @@ def scores(records: list[Record]) -> pd.DataFrame:
     rows = []
     for record in records:
         shared = {name: record.get(name) for name in COLUMNS + _MORE_COLUMNS}
+        shared["reference"] = bool(shared["reference"])
         for dataset, metrics in metrics_by_row(record).items():
             rows += [
                 shared | {"dataset": dataset, "metric": m, "value": v} for m, v in metrics.items()
@@ -34,7 +46,10 @@ def scores(records: list[Record]) -> pd.DataFrame:
 def to_csv(table: pd.DataFrame) -> str:
     # A spreadsheet would run text that starts like a formula.
     guarded = {
-        column: table[column].astype(str).str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)
-        for column in table.columns.intersection(["dataset", "method", "rival", "notes"])
+        column: table[column]
+        .fillna("")
+        .astype(str)
+        .str.replace(r"^(?=[=+\-@\t\r])", "'", regex=True)
+        for column in table.columns.intersection(_NAMES)
     }
     return table.assign(**guarded).to_csv(index=False, lineterminator="\n")

@@ -16,15 +16,21 @@ _COLUMNS = [
 ]
 
 
+def _origin(record: Record) -> str:
+    return f"reference from commit {record['commit']:.7} on {record['hardware']['device']}"
+
+
 def remarks(comparison: Comparison, method: str) -> list[str]:
     first, counting = comparison.by_method[method][0], comparison.counting[method]
     done, total = [record for record in counting if record["status"] == "done"], len(counting)
     failed, collapsed = total - len(done), sum(record["collapsed"] for record in done)
     ranked, devices = method in comparison.ranked, sorted({r["hardware"]["device"] for r in done})
+    ran_here = any(not record.get("reference") for record in done)
     found = [
         first["family"] == "control" and "control",
         first["note"],
-        len(comparison.devices) > 1 and done and f"ran on {' and '.join(devices)}",
+        *sorted({_origin(record) for record in counting if record.get("reference")}),
+        len(comparison.devices) > 1 and ran_here and f"ran on {' and '.join(devices)}",
         collapsed and f"collapsed in {collapsed} of {total} cells",
         failed and f"failed in {failed} of {total} cells{': ranked last there' * ranked}",
         not ranked and f"unranked: has {total} of {len(comparison.cells)} cells",

@@ -49,7 +49,7 @@ class Table:
         return {text: chr(97 + n % 26) * (1 + n // 26) for n, text in enumerate(found)}
 
 
-def _with_best(entries: list[Entry], direction: int, digits: int = 3) -> list[Entry]:
+def with_best(entries: list[Entry], direction: int, digits: int = 3) -> list[Entry]:
     """All that print as the best are marked, as a reader could not tell them apart."""
     merits = [direction * round(entry.value, digits) for entry in entries]
     known = [merit for merit in merits if not math.isnan(merit)]
@@ -64,7 +64,7 @@ def _digits(comparison: Comparison) -> int:
     return min(8, 2 - math.floor(math.log10(best))) if 0 < best < 0.02 else 3
 
 
-def _score(mean: float, spread: float, collapsed: bool, digits: int) -> str:
+def score_text(mean: float, spread: float, collapsed: bool, digits: int) -> str:
     deviation = "" if math.isnan(spread) else f" ± {spread:.{digits}f}"
     return f"{mean:.{digits}f}{deviation}{notes.COLLAPSED * collapsed}"
 
@@ -104,15 +104,15 @@ def leaderboard(comparison: Comparison, standings: pd.DataFrame, brief: bool = F
 
     (name, *others), digits = comparison.metrics, _digits(comparison)
     headline = column(
-        name, lambda r: _score(getattr(r, name), r.spread, r.Index in collapsed, digits)
+        name, lambda r: score_text(getattr(r, name), r.spread, r.Index in collapsed, digits)
     )
     columns = {
-        comparison.headline.title: _with_best(headline, comparison.headline.direction, digits),
-        "Rank": _with_best(column("rank", ".2f"), LOWER, 2),
+        comparison.headline.title: with_best(headline, comparison.headline.direction, digits),
+        "Rank": with_best(column("rank", ".2f"), LOWER, 2),
         "W/T/L": column("wins", lambda r: f"{r.wins:.0f}/{r.ties:.0f}/{r.losses:.0f}"),
         "Gain": column("gain", lambda r: _gain(r, digits)),
         "Holm p": column("p_holm", ".2g"),
-        **{METRICS[m].title: _with_best(column(m, ".3f"), METRICS[m].direction) for m in others},
+        **{METRICS[m].title: with_best(column(m, ".3f"), METRICS[m].direction) for m in others},
         "TFLOP": column("teraflops"),
         "Seconds": column("train_seconds"),
         "Train/s": column("train_series_per_second"),
@@ -145,7 +145,7 @@ def line_name(row: str, horizon: int) -> str:
 def _detail(cell: Any, seeds: int, digits: int) -> Entry:
     if cell is None or cell.failed:
         return Entry("failed" if cell else NONE)
-    text = _score(cell.mean, cell.spread, bool(cell.collapsed), digits)
+    text = score_text(cell.mean, cell.spread, bool(cell.collapsed), digits)
     whole = cell.seeds == seeds
     return Entry(text, cell.mean) if whole else Entry(f"{text} ({cell.seeds} of {seeds} seeds)")
 
@@ -164,7 +164,7 @@ def appendix(comparison: Comparison, details: pd.DataFrame) -> Table:
         seeds = max(one.seeds + one.failed for one in cells.values())
         measured = [_detail(cells.get(method), seeds, digits) for method in methods]
         figures = [quoted.get((dataset, horizon, method)) for method in quoted_methods]
-        entries = _with_best(measured, comparison.headline.direction, digits)
+        entries = with_best(measured, comparison.headline.direction, digits)
         entries += [Entry(NONE) if f is None else Entry(f"{f:.3f}", f) for f in figures]
         name = line_name(dataset, horizon) + " (dev)" * (dataset in comparison.tuned_on)
         rows.append(Row(name, entries))

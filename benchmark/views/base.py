@@ -12,16 +12,37 @@ WINDOW = 201
 """The trailing rows from which a timestamp's features come, as in the TS2Vec paper."""
 
 
+@dataclass(frozen=True, eq=False)
+class Scaler:
+    """A z-score for each channel of (..., channels)."""
+
+    mean: np.ndarray
+    deviation: np.ndarray
+
+    @staticmethod
+    def of(training: np.ndarray) -> "Scaler":
+        """A constant channel is only centred."""
+        rows = training.reshape(-1, training.shape[-1])
+        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+            mean, deviation = np.nan_to_num(np.nanmean(rows, 0)), np.nanstd(rows, 0)
+        return Scaler(mean, np.where(deviation > 1e-12 * np.abs(mean), deviation, 1))
+
+    def __call__(self, values: np.ndarray) -> np.ndarray:
+        return ((values - self.mean) / self.deviation).astype(np.float32)
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class View:
     task: str
     unlabelled: np.ndarray
-    """Float32 (series, time, channels) from the training split, padded with NaN."""
+    """Float32 (series, time, channels) from the training split and any pool, padded with NaN."""
     covariates: int = 0
     """How many leading channels are the calendar."""
+    scale: Scaler | None = None
+    """What made the encoder's inputs, if one z-score is all that it took."""
 
-    def classes(self) -> np.ndarray:
-        """Each training series' class number, for the supervised control."""
+    def labelled(self) -> tuple[np.ndarray, np.ndarray]:
+        """The series whose labels may be used, and each one's class number."""
         raise NotImplementedError
 
 
@@ -34,22 +55,9 @@ class ViewKind:
     """Another data set that the encoder is trained on instead."""
 
 
-class Scaler:
-    """A z-score for each channel of (..., channels). A constant channel is only centred."""
-
-    def __init__(self, training: np.ndarray) -> None:
-        rows = training.reshape(-1, training.shape[-1])
-        with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
-            self.mean, deviation = np.nan_to_num(np.nanmean(rows, 0)), np.nanstd(rows, 0)
-        self.deviation = np.where(deviation > 1e-12 * np.abs(self.mean), deviation, 1)
-
-    def __call__(self, values: np.ndarray) -> np.ndarray:
-        return ((values - self.mean) / self.deviation).astype(np.float32)
-
-
 def carried_forward(values: np.ndarray) -> np.ndarray:
     """Each gap of (time, channels) filled with the last value before it."""
-    return pd.DataFrame(values).ffill().to_numpy()
+    return pd.DataFrame(values).ffill().to_numpy(copy=True)
 
 
 def differenced(values: np.ndarray) -> np.ndarray:

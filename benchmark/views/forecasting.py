@@ -1,12 +1,15 @@
 """One long series, whole or channel by channel."""
 
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ...datasets.tasks import Forecasting
-from .base import Scaler, View, ViewKind, carried_forward
+from ..errors import UsageError
+from .base import WINDOW, Scaler, View, ViewKind, carried_forward, stacked
 
 LOOK_BACK = 336
 """The raw rows that a channel-by-channel forecast reads, as in PatchTST."""
@@ -21,45 +24,69 @@ class Tracks(View):
     """(track, time, target channels), z-scored: what is forecast from that track."""
 
 
-def _calendar(times: pd.DatetimeIndex) -> np.ndarray:
+def calendar(times: Any) -> np.ndarray:
+    """The (7, time) channels that come first in what the ridge protocols' encoders read."""
+    times = pd.DatetimeIndex(times)
     week = times.isocalendar().week.to_numpy(float)
     parts = times.minute, times.hour, times.dayofweek, times.day, times.dayofyear, times.month
-    return np.column_stack([*parts, week])
+    return np.stack([*parts, week])
 
 
-def _scaled(data: Forecasting, values: np.ndarray) -> np.ndarray:
-    return Scaler(values[: data.train_end])(values)
+def _require_room(data: Forecasting, look_back: int, horizon: int) -> None:
+    shortest = min(data.validation_end - data.train_end, len(data.values) - data.validation_end)
+    if data.train_end <= look_back + horizon or shortest <= horizon:
+        raise UsageError(
+            f"{data.name} is too short for this protocol at a horizon of {horizon}, which needs "
+            f"over {look_back + horizon} training steps; change --horizons, --split or --protocols"
+        )
 
 
-def _tracks(data: Forecasting, inputs: np.ndarray, targets: np.ndarray, covariates: int) -> Tracks:
-    # The features of a gap lie far from all others, and a ridge would forecast wildly from them.
-    inputs = np.stack([carried_forward(track) for track in inputs])
-    return Tracks(
+def _tracks(
+    data: Forecasting,
+    columns: Callable[[Forecasting], np.ndarray],
+    arranged: Callable[[np.ndarray], np.ndarray],
+    targets: np.ndarray,
+) -> tuple[Tracks, Scaler]:
+    """The encoder reads `columns` of the data or its pool, z-scored and `arranged` in tracks."""
+    scale = Scaler.of(columns(data)[: data.train_end])
+
+    def inputs(recording: Forecasting) -> np.ndarray:
+        # The features of a gap lie far from all others, and a ridge would forecast wildly.
+        return np.ascontiguousarray(arranged(carried_forward(scale(columns(recording)))))
+
+    own = inputs(data)
+    view = Tracks(
         task="forecasting",
-        unlabelled=np.ascontiguousarray(inputs[:, : data.train_end]),
-        covariates=covariates,
+        unlabelled=stacked([*own[:, : data.train_end], *(inputs(data.pool) if data.pool else [])]),
         data=data,
-        inputs=inputs,
-        targets=targets,
+        inputs=own,
+        targets=arranged(Scaler.of(targets[: data.train_end])(targets)),
     )
+    return view, scale
 
 
-def _with_calendar(data: Forecasting, values: np.ndarray) -> Tracks:
-    calendar = values[:, :0] if data.times is None else _calendar(data.times)
-    inputs = _scaled(data, np.hstack([calendar, values]))[None]
-    return _tracks(data, inputs, inputs[..., calendar.shape[1] :], calendar.shape[1])
+def _with_calendar(data: Forecasting, channels: list[int] | slice) -> Tracks:
+    _require_room(data, WINDOW, max(data.horizons))
+
+    def columns(recording: Forecasting) -> np.ndarray:
+        dates = [] if recording.times is None else [calendar(recording.times).T]
+        return np.hstack([*dates, recording.values[:, channels]])
+
+    view, scale = _tracks(data, columns, lambda rows: rows[None], data.values[:, channels])
+    return replace(view, scale=scale, covariates=view.inputs.shape[2] - view.targets.shape[2])
+
+
+def _less_recent_mean(data: Forecasting) -> np.ndarray:
+    # Like differencing, this drops the level and is the same in every window. It also keeps the
+    # slow movements that long horizons need, and so had the lower validation error.
+    return data.values - pd.DataFrame(data.values).rolling(LOOK_BACK, 1).mean().to_numpy()
 
 
 def _channels(data: Forecasting) -> Tracks:
-    # Like differencing, this drops the level and is the same in every window. It also keeps the
-    # slow movements that long horizons need, and so had the lower validation error.
-    recent = pd.DataFrame(data.values).rolling(LOOK_BACK, min_periods=1).mean().to_numpy()
-    inputs, targets = (_scaled(data, v).T[..., None] for v in (data.values - recent, data.values))
-    return _tracks(data, inputs, targets, 0)
+    _require_room(data, LOOK_BACK, max(data.long_horizons))
+    return _tracks(data, _less_recent_mean, lambda rows: rows.T[..., None], data.values)[0]
 
 
-UNIVARIATE = ViewKind(
-    "univariate", lambda data: _with_calendar(data, data.values[:, [data.target]])
-)
-MULTIVARIATE = ViewKind("multivariate", lambda data: _with_calendar(data, data.values))
+UNIVARIATE = ViewKind("univariate", lambda data: _with_calendar(data, [data.target]))
+MULTIVARIATE = ViewKind("multivariate", lambda data: _with_calendar(data, slice(None)))
 CHANNELS = ViewKind("channels", _channels)

@@ -7,8 +7,9 @@ from building import CPU, write_set
 from twinbench.benchmark import machine
 from twinbench.benchmark.errors import UsageError
 from twinbench.benchmark.execution import run_cell
-from twinbench.benchmark.plan import Request, make_plan
+from twinbench.benchmark.plan import make_plan
 from twinbench.benchmark.registry import choose, choose_all
+from twinbench.benchmark.request import Request
 from twinbench.benchmark.store import Store
 
 HEAD = "from twinbench.methods.simclr import SimCLR\n"

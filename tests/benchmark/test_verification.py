@@ -6,7 +6,8 @@ from building import CPU, write_set
 from twinbench.benchmark import machine
 from twinbench.benchmark.cli import main
 from twinbench.benchmark.execution import run_cell
-from twinbench.benchmark.plan import Request, make_plan
+from twinbench.benchmark.plan import make_plan
+from twinbench.benchmark.request import Request
 from twinbench.benchmark.store import Store
 
 

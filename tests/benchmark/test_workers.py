@@ -9,7 +9,8 @@ import torch
 
 from twinbench.benchmark import machine
 from twinbench.benchmark.errors import UsageError
-from twinbench.benchmark.plan import Request, make_plan
+from twinbench.benchmark.plan import make_plan
+from twinbench.benchmark.request import Request
 from twinbench.benchmark.workers import Workers
 
 GIB = 2**30
