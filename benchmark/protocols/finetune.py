@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
+from torch.nn.functional import batch_norm, cross_entropy
 
 from ...methods import Batch, Method, Recipe, Series
 from ...methods.core.series import send
@@ -36,7 +36,8 @@ class _Classifier(Method):
         nn.init.zeros_(self.head.weight)
 
     def loss(self, batch: Batch) -> Tensor:
-        logits = self.head(self.features.represent(batch))
+        # Max-pooled features lie almost parallel. Unless they are standardised, tuning does harm.
+        logits = self.head(batch_norm(self.features.represent(batch), None, None, training=True))
         return cross_entropy(logits, send(self.classes[batch.indices], batch.device))
 
 
