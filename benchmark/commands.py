@@ -15,6 +15,7 @@ from .console import err, out, run_with_progress
 from .errors import UsageError, known
 from .listing import listing
 from .plan import make_setup
+from .pretraining import Setup
 from .registry import choose, choose_all
 from .store import Record, Store, read_record
 from .sweep import failures, sweep
@@ -69,7 +70,7 @@ def list_names(options: Namespace) -> int:
 def check(options: Namespace) -> int:
     machine.dedicate(machine.devices("cpu")[0])
     passed = True
-    backbone = make_setup("1step", options.backbone, "fp32", None).backbone
+    backbone = make_setup("1step", options.backbone or Setup.backbone, "fp32", None).backbone
     for name, fault in run_checks(choose(options.method), backbone):
         out.print(f"FAIL  {name}: {fault}" if fault else f"ok    {name}")
         passed &= not fault

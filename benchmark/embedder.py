@@ -15,9 +15,10 @@ from . import machine, portable
 from .errors import UsageError
 from .features import Features
 from .kept import open_encoder
+from .outside import kind_of
 from .plan import DEFAULT_BUDGET, make_setup
 from .pretraining import Pretraining
-from .registry import CONTROLS, METHODS, Kind, choose, with_settings
+from .registry import CONTROLS, METHODS, Choice, Kind, choose, with_settings
 from .store import StoredEncoder, write_encoder
 from .trainer import probed_part
 from .views.base import Scaler, View, stacked
@@ -75,7 +76,12 @@ class Embedder(TransformerMixin, BaseEstimator):
     def fit(self, X: Collection, y: object = None) -> "Embedder":
         """Labels are accepted for a pipeline's sake, and never read."""
         values = stacked(_arrays(X))
-        choice, kind = with_settings(self.method, self.settings or {})
+        if isinstance(self.method, str):
+            kind = (choice := choose(self.method)).load()[0]
+        else:
+            # The brackets keep a class from being taken for a built-in method of its name.
+            choice = Choice(f"{(kind := kind_of(self.method)).__name__}()")
+        choice = with_settings(choice, kind, self.settings or {})
         setup = make_setup(self.budget, self.backbone, "fp32", None)
         if not issubclass(kind, Method) or kind is Supervised:
             raise UsageError(f"{choice.label} is a control with no self-supervised encoder")
@@ -152,7 +158,8 @@ class Embedder(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         weights = probed_part(self.model_).state_dict()
         write_encoder(
-            Path(path), StoredEncoder(weights, {"loss_curve": self.loss_curve_}, self.card_)
+            Path(path).expanduser(),
+            StoredEncoder(weights, {"loss_curve": self.loss_curve_}, self.card_),
         )
 
     @classmethod

@@ -26,6 +26,8 @@ class Data:
     work: int
     """Timestamps that a cell encodes: a rough measure of how long it takes."""
     values: int
+    look_back: int | None
+    """The most steps that a forecast may look back and still have a training pair."""
     content: Dataset | None = field(default=None, compare=False, repr=False)
     """The data itself, on a machine that lacks the files."""
 
@@ -38,7 +40,7 @@ class Data:
 
 def inspect_data(source: Source) -> Data:
     """Reading every file now stops a run on a malformed one before anything trains."""
-    data, window = datasets.load(source), WINDOW
+    data, window, look_back = datasets.load(source), WINDOW, None
     if isinstance(data, Classification):
         values, window = data.train.size + data.test.size, min(data.train.shape[1], Recipe.window)
         timestamps = values // data.train.shape[2]
@@ -46,7 +48,9 @@ def inspect_data(source: Source) -> Data:
         values = timestamps = sum(one.values.size for one in data.series)
     else:
         values = timestamps = data.values.size
-    return Data(source, data.digest(), data.caveat, _TRAINING_PASSES * window + timestamps, values)
+        look_back = data.train_end - max(*data.horizons, *data.long_horizons) - 1
+    work = _TRAINING_PASSES * window + timestamps
+    return Data(source, data.digest(), data.caveat, work, values, look_back)
 
 
 @functools.cache
@@ -69,6 +73,6 @@ def remembered(source: Source, store: Store, may_write: bool) -> Data:
             return Data(source, *known)
         data = inspect_data(source)
         if may_write:
-            store.remember(name, [data.hash, data.caveat, data.work, data.values])
+            store.remember(name, [data.hash, data.caveat, data.work, data.values, data.look_back])
         return data
     return inspect_data(source)

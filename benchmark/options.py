@@ -116,7 +116,7 @@ def command_parsers() -> dict[str, argparse.ArgumentParser]:
     add("--pretrain-on", metavar="DATA", help="train every encoder on this set instead")
     add("--unlabelled", metavar="FILE", help="further series that join pretraining")
     add("--budget", help="200steps (the default), 60s, 5e12flops or paper")
-    add("--precision", choices=["fp32", "bf16"], default="fp32", help="of the encoder in training")
+    add("--precision", choices=["fp32", "bf16"], help="of the encoder in training")
     add("--gpu-memory", type=_gibibytes, metavar="GIB", help="fail a cell that needs more")
     place = run.add_mutually_exclusive_group().add_argument
     place("--workers", type=_count, metavar="N", help="default: one for each core or GPU")
@@ -145,9 +145,7 @@ def command_parsers() -> dict[str, argparse.ArgumentParser]:
     add("--seeds", type=_seeds, default=[0], metavar="0,1", help="each must pass; default: 0")
     add("--update", action="store_true", help="measure the baseline afresh, on ten seeds")
     for parser in (run, check):
-        parser.add_argument(
-            "--backbone", default="dilated", help="dilated, causal, inception or fcn"
-        )
+        parser.add_argument("--backbone", help="dilated (the default), causal, inception or fcn")
     for parser in (run, report):
         parser.add_argument(
             "--out", type=Path, default=Path("results"), metavar="DIR", help="default: results"

@@ -1,9 +1,11 @@
 """Any object with `fit` and `transform` as an entrant, which no budget binds."""
 
 import copy
+import hashlib
 import inspect
 import io
 import pickle
+import re
 import sys
 from importlib import metadata
 from typing import Any, ClassVar
@@ -74,6 +76,8 @@ def packed(entrant: Any) -> tuple[bytes, str]:
     import cloudpickle
 
     modules: set[str] = set()
+    # cloudpickle gives each class that it copies a random token, which says nothing of its code.
+    tokens: list[str] = []
 
     class Watching(cloudpickle.Pickler):
         def reducer_override(self, value: Any) -> Any:
@@ -81,7 +85,10 @@ def packed(entrant: Any) -> tuple[bytes, str]:
                 modules.add(value.__module__ or "")
             elif inspect.ismodule(value):
                 modules.add(value.__name__)
-            return super().reducer_override(value)
+            recipe = super().reducer_override(value)
+            if inspect.isclass(value) and recipe is not NotImplemented:
+                tokens.extend(re.findall(r"'([0-9a-f]{32})'", repr(recipe[1])))
+            return recipe
 
     try:
         Watching(stream := io.BytesIO()).dump(entrant)
@@ -93,4 +100,5 @@ def packed(entrant: Any) -> tuple[bytes, str]:
     libraries = {owner for name in modules for owner in owners.get(name.partition(".")[0], [])}
     own = source_hash(file for file in files if not is_library(file))
     versions = sorted((name, metadata.version(name)) for name in libraries)
-    return stream.getvalue(), digest(stream.getvalue(), own, versions)
+    content = re.sub("|".join(tokens).encode() or b"^", b"", stream.getvalue())
+    return stream.getvalue(), digest(hashlib.sha256(content).hexdigest(), own, versions)

@@ -77,6 +77,23 @@ def _protocols(request: Request, tasks: set[str]) -> list[Protocol]:
     return list(dict.fromkeys(chosen))
 
 
+def _fitting(
+    protocols: list[Protocol], data: Data, named: bool, tell: Callable[[str], None]
+) -> list[Protocol]:
+    """Those for a set's task. A usual one is left out if a forecast's series is too short."""
+    own, room = [one for one in protocols if one.task == data.source.task], data.look_back
+    if room is None or not (unfit := [one for one in own if one.view.look_back > room]):
+        return own
+    problem = (
+        f"{data.source.name} lacks {unfit[0].view.look_back - room} training steps for "
+        f"{unfit[0].name}; raise --split or shorten --horizons"
+    )
+    if named or unfit == own:
+        raise UsageError(problem)
+    tell(f"{problem}. It is left out.")
+    return [one for one in own if one not in unfit]
+
+
 def _entrant(choice: Choice, kind: Kind, code: str) -> Entrant:
     if kind.family not in FAMILIES:
         raise UsageError(f"{choice.label}: `family` must be one of {', '.join(FAMILIES)}")
@@ -137,12 +154,16 @@ def make_plan(
     names = sorted((name for name in names if name in data), key=lambda name: -data[name].work)
     if origin and origin in data:
         refuse_leaks(data[origin], [data[name] for name in names])
+        on_itself = any(data[name].hash == data[origin].hash for name in names)
+        if on_itself and request.label_fraction and any(e.uses_labels for e, _ in entrants):
+            raise UsageError(f"supervised would train on all of {origin}'s labels; leave one out")
 
     cells = []
     device, workers = timing() if timing and setup.budget.unit == "s" else (None, None)
     fractions = [*dict.fromkeys(f if f < 1 else None for f in request.label_fraction or [1])]
     for name in names:
-        for view in dict.fromkeys(one.view for one in protocols if one.task == task(name)):
+        fitting = _fitting(protocols, data[name], bool(request.protocols), tell)
+        for view in dict.fromkeys(one.view for one in fitting):
             if (other := origin or view.trains_on) in missing:
                 continue
             inputs = (data[name], data[other]) if other else (data[name],)

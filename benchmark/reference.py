@@ -17,7 +17,7 @@ _CURVE_POINTS = 200
 
 def compact(record: Record) -> Record:
     """Without what no table reads. A timed run keeps its progress, which `verify` replays."""
-    kept = {name: value for name, value in record.items() if name not in ("edition", "traceback")}
+    kept = {name: value for name, value in record.items() if name != "traceback"}
     if record["status"] != "done" or "loss_stride" in record:
         return kept
     stride = max(1, -(-len(record["loss_curve"]) // _CURVE_POINTS))
@@ -31,29 +31,18 @@ def compact(record: Record) -> Record:
 
 
 def pack(store: Store, others: list[Store]) -> None:
-    """Copy the records that count, in one file for each suite and budget, and their requests."""
+    """Add their records to one file for each suite and budget, and copy what asked for them."""
     if not others:
         raise UsageError("--pack copies other folders into --out; name at least one")
-    groups = defaultdict(list)
-    for record in current(*others):
-        if not record["edition"]:
-            groups[record["suite"], record["budget"]].append(compact(record))
-    layouts = {
-        r["suite"]: r.get("study") for r in sorted(_requests(others), key=lambda r: r["time"])
-    }
-    for (suite, budget), records in groups.items():
-        store.add_to_pack(suite if suite.startswith(STUDY) else f"{suite}-{budget}", records)
-    # A record may count in several suites, and a pack remembers only one of them.
-    before = {request["suite"]: request["keys"] for request in store.requests()}
-    for suite in {suite for suite, _ in groups}:
-        keys = {r["key"] for (name, _), records in groups.items() if name == suite for r in records}
-        store.note_request(
-            suite, suite, sorted(keys | {*before.get(suite, [])}), study=layouts.get(suite)
-        )
-
-
-def _requests(stores: list[Store]) -> list[Record]:
-    return [request for store in stores for request in store.requests()]
+    packs = defaultdict(list)
+    found = (record for one in others for record in one.records() if not record.get("reference"))
+    for record in map(compact, found):
+        suite = record["suite"]
+        packs[suite if suite.startswith(STUDY) else f"{suite}-{record['budget']}"].append(record)
+    for name, records in packs.items():
+        store.add_to_pack(name, records)
+    for other in others:
+        store.copy_requests(other)
 
 
 def _place(record: Record) -> tuple[Any, ...]:
@@ -65,7 +54,7 @@ def _place(record: Record) -> tuple[Any, ...]:
 @functools.cache
 def _shipped(folder: Path) -> dict[tuple[Any, ...], list[Record]]:
     places = defaultdict(list)
-    for record in Store(folder).records():
+    for record in {r["key"]: r for r in current(Store(folder)) if not r["edition"]}.values():
         places[_place(record)].append(record)
     return dict(places)
 

@@ -18,7 +18,7 @@ from ..methods.augmentations import parse
 from ..methods.core.control import Control
 from . import outside, plugins
 from .errors import UsageError, known
-from .fingerprint import source_hash
+from .fingerprint import digest, source_hash
 
 Kind = type[Method] | type[Control]
 FAMILIES = ("contrastive", "non-contrastive", "other", "control")
@@ -75,12 +75,15 @@ class Choice:
     def load(self) -> tuple[Kind, str]:
         """The class, and the hash of all the code that it is made of."""
         if self.sent:
-            return outside.kind_of(pickle.loads(self.sent[0])), self.sent[1]
-        if self.path:
-            module = plugins.load(self.path)
-            return _only_class(module), source_hash([self.path, *plugins.own_modules().values()])
-        module = importlib.import_module((METHODS | CONTROLS)[self.name])
-        return _only_class(module), source_hash([Path(inspect.getfile(module))])
+            kind, files = outside.kind_of(pickle.loads(self.sent[0])), []
+        elif self.path:
+            kind = _only_class(plugins.load(self.path))
+            files = [self.path, *plugins.own_modules().values()]
+        else:
+            module = importlib.import_module((METHODS | CONTROLS)[self.name])
+            kind, files = _only_class(module), [Path(inspect.getfile(module))]
+        code = source_hash(files + [Path(outside.__file__)] * issubclass(kind, outside.Outside))
+        return kind, digest(code, self.sent[1]) if self.sent else code
 
 
 def _value(text: str, default: Any) -> Any:
@@ -139,16 +142,10 @@ def choose(text: str) -> Choice:
     return _changed(choice, choice.load()[0], rest.split(":") if rest else [], text)
 
 
-def with_settings(method: str | Kind, settings: Mapping[str, Any]) -> tuple[Choice, Kind]:
-    """A method's text or class with further settings, checked as if they were typed."""
-    choice = (
-        choose(method)
-        if isinstance(method, str)
-        else Choice(f"{outside.kind_of(method).__name__}()")
-    )
-    kind = choice.load()[0] if isinstance(method, str) else method
+def with_settings(choice: Choice, kind: Kind, settings: Mapping[str, Any]) -> Choice:
+    """With further settings, checked as if they were typed."""
     changes = [f"{name}={value}" for name, value in {**choice.settings, **settings}.items()]
-    return _changed(choice, kind, changes, choice.name), kind
+    return _changed(choice, kind, changes, choice.name)
 
 
 def of_object(name: str, entrant: object) -> Choice:

@@ -42,7 +42,9 @@ class Request:
     @staticmethod
     def of_options(options: Namespace) -> "Request":
         values: dict[str, Any] = vars(options) | {"reading": _reading(vars(options))}
-        return Request(**{one.name: values[one.name] for one in fields(Request)})
+        return Request(
+            **{one.name: values[one.name] for one in fields(Request) if values[one.name]}
+        )
 
     @staticmethod
     def of_record(record: Record, data_dir: Path | None) -> "Request":

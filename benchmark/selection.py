@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from .. import datasets
-from ..datasets import SUITES, Classification, DataError, Source, own
-from ..datasets.splitting import copies_of
+from ..datasets import SUITES, DataError, Source, own
+from ..datasets.leaks import leak
 from .errors import UsageError, known
 from .inspection import Data
 from .request import Request
@@ -112,13 +112,6 @@ def _completed(
 def refuse_leaks(origin: Data, targets: list[Data]) -> None:
     """Several archive sets are cut from one recording, such as GunPoint's three variants."""
     source = origin.load()
-    for target in targets if isinstance(source, Classification) else ():
-        if target.hash == origin.hash or target.source.task != "classification":
-            continue
-        data = target.load()
-        assert isinstance(source, Classification) and isinstance(data, Classification)
-        if count := copies_of(data.test, source.train).sum():
-            raise UsageError(
-                f"{count} training series of {source.name} are test series of {data.name}; "
-                "pretrain on another set, or leave that one out"
-            )
+    for target in targets:
+        if target.hash != origin.hash and (found := leak(source, target.load())):
+            raise UsageError(f"{found}; pretrain on another set, or leave that one out")

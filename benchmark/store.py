@@ -149,7 +149,9 @@ class Store:
         path = self.folder / "runs" / (file_name(name) + PACK)
         with self.lock("packs"):
             before = read_pack(path) if path.exists() else []
-            merged = {record["key"]: record for record in before + records}
+            merged = {
+                r["key"]: r for r in sorted(before + records, key=lambda r: r["status"] == "done")
+            }
             # A cell's records share most of their text, so they compress best side by side.
             after = sorted(merged.values(), key=lambda r: (r["dataset"], r["encoder"], r["key"]))
             if after != before:
@@ -167,6 +169,15 @@ class Store:
     def requests(self) -> list[Record]:
         found = map(read_record, sorted(self.folder.glob("requests/*.json")))
         return [request for request in found if request]
+
+    def copy_requests(self, other: "Store") -> None:
+        for path in other.folder.glob("requests/*.json"):
+            theirs, own = (
+                read_record(path),
+                read_record(copy := self.folder / "requests" / path.name),
+            )
+            if theirs and (not own or own["time"] < theirs["time"]):
+                write_atomically(copy, path.read_bytes())
 
     def remember(self, name: str, value: Any) -> None:
         """Keep something that only saves time. Deleting `cache/` loses nothing."""

@@ -18,7 +18,7 @@ from .options import as_list, run_options
 from .plan import DEFAULT_BUDGET, Plan
 from .plugins import PACKAGE
 from .protocols import all_protocols
-from .registry import Choice, choose, with_settings
+from .registry import Choice, choose_all, with_settings
 from .reports.versions import STUDY
 from .request import Request
 from .store import file_name
@@ -44,15 +44,18 @@ def _text(value: Any) -> str:
     return str(value).lower() if isinstance(value, bool) else str(value)
 
 
-def _variants(methods: list[str], grid: dict[str, Any]) -> dict[str, tuple[Choice, dict[str, str]]]:
+def _variants(
+    methods: list[str | Choice], grid: dict[str, Any]
+) -> dict[str, tuple[Choice, dict[str, str]]]:
     """By label, each method at each point of the part of the grid that it has settings for."""
     variants = {}
-    for choice in map(choose, methods):
-        config = {field.name for field in fields(choice.load()[0].Config)}
+    for choice in choose_all(methods):
+        kind, _ = choice.load()
+        config = {field.name for field in fields(kind.Config)}
         names = [name for name in grid if name in config and name not in choice.settings]
         for values in product(*(as_list(grid[name]) for name in names)):
             settings = dict(zip(names, map(_text, values)))
-            variant, _ = with_settings(choice.text, settings)
+            variant = with_settings(choice, kind, settings)
             variants[variant.label] = variant, {"method": choice.label, **settings}
     if idle := [name for name in grid if all(name not in f for _, f in variants.values())]:
         raise UsageError(f"no method here has the setting '{idle[0]}'; `list methods` shows them")
@@ -66,10 +69,10 @@ class Study:
     parts: list[dict[str, Any]]
     """Each with the file's top-level keys as its defaults."""
 
-    def _beside(self, name: str) -> str:
+    def _beside(self, name: str, method: bool = False) -> str:
         """A path in the file starts from the file's folder."""
         beside = self.path.parent / Path(name).expanduser()
-        is_file = ".py" in name or own.is_path(name) or beside.is_dir()
+        is_file = ".py" in name if method else own.is_path(name) or beside.is_dir()
         return str(beside) if is_file else name
 
     def _points(
@@ -78,7 +81,9 @@ class Study:
         """A part's points, and the names of any data sets that are missing."""
         given = {name: part[name] for name in _OPTIONS if name in part}
         for name in given.keys() & {"datasets", "methods", "unlabelled"}:
-            given[name] = [self._beside(str(text)) for text in as_list(given[name])]
+            given[name] = [
+                self._beside(str(text), name == "methods") for text in as_list(given[name])
+            ]
         options, usual = run_options(given), vars(run_options({}))
         vars(options).update({k: v for k, v in vars(typed).items() if v != usual[k]})
         if not (options.datasets or options.suite) or not options.methods:

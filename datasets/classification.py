@@ -7,9 +7,11 @@ import numpy as np
 
 from .arrays import Arrays
 from .catalogue import CATALOGUE, Size
+from .dates import is_date
 from .formats import READERS, read_delimited
+from .leaks import copies_of
 from .reading import Reading
-from .splitting import copies_of, training_rows
+from .splitting import training_rows
 from .tasks import MAX_VALUES, Classification, DataError
 
 Split = tuple[np.ndarray, np.ndarray]
@@ -89,8 +91,11 @@ def _splits(files: tuple[Path, ...], reading: Reading) -> tuple[Split, Split, li
     return train, test, [f"split by class with seed {seed}: {size}"]
 
 
-def _with_pool(data: Classification, path: Path) -> Classification:
-    pool, _ = read_split(path, pool=True)
+def _with_pool(data: Classification, path: Path, label_column: str | None) -> Classification:
+    pool, _ = read_split(path, label_column, pool=True)
+    delimited = READERS.get(path.suffix.lower()) is read_delimited
+    if delimited and 1 < pool.shape[1] != data.train.shape[1] and not (pool[:, 0] % 1).any():
+        pool = pool[:, 1:]  # Whole numbers ahead of the series are labels, as in the UCR archive.
     if pool.shape[2] != data.train.shape[2]:
         raise DataError(
             f"{path}: its series have {pool.shape[2]} channels, and those of {data.name} "
@@ -107,8 +112,8 @@ def _with_pool(data: Classification, path: Path) -> Classification:
 def load_classification(
     name: str, *files: Path, reading: Reading | None = None, pool: Path | None = None
 ) -> Classification:
-    train_file, test_file = files[0], files[-1]
-    (train, train_labels), (test, test_labels), caveats = _splits(files, reading or Reading())
+    train_file, test_file, reading = files[0], files[-1], reading or Reading()
+    (train, train_labels), (test, test_labels), caveats = _splits(files, reading)
     if train.shape[2] != test.shape[2]:
         raise DataError(
             f"{test_file}: its series have {test.shape[2]} channels, but those of "
@@ -120,6 +125,8 @@ def load_classification(
             f"{train_file}: every series has the label '{classes[0]}'. Classification needs at "
             "least two classes: check which column holds the label."
         )
+    if 2 * len(classes) > len(train) and all(map(is_date, classes)):
+        raise DataError(f"{train_file}: its rows are timestamps. Name one file for the whole log.")
     unseen = test_labels[~np.isin(test_labels, classes)]
     if 2 * len(unseen) > len(test_labels):
         raise DataError(
@@ -139,4 +146,4 @@ def load_classification(
         if size != published:
             caveats.append(f"this copy has {size}; the published set has {published}")
     data = Classification(name, train, train_labels, test, test_labels, "; ".join(caveats))
-    return _with_pool(data, pool) if pool else data
+    return _with_pool(data, pool, reading.label_column) if pool else data

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
+from .tasks import DataError
+
 SECOND = 10**6
 """Times are whole microseconds since 1970."""
 Require = Callable[[np.ndarray, str], None]
@@ -17,7 +19,7 @@ _DATE = re.compile(
     r"|(?=.*\d).*\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\b",
     re.I,
 )
-_COMPACT = {8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
+_COMPACT = {6: "%Y%m", 8: "%Y%m%d", 10: "%Y%m%d%H", 12: "%Y%m%d%H%M", 14: "%Y%m%d%H%M%S"}
 _ISO = "Write dates as 2016-07-01 13:00:00"
 
 
@@ -26,7 +28,12 @@ def is_date(cell: str) -> bool:
 
 
 def _parsed(cells: pd.Series, spelling: str, day_first: bool = False) -> pd.DatetimeIndex:
-    dates = pd.to_datetime(cells, format=spelling, dayfirst=day_first, utc=True, errors="coerce")
+    try:
+        dates = pd.to_datetime(
+            cells, format=spelling, dayfirst=day_first, utc=True, errors="coerce"
+        )
+    except (ValueError, re.error) as error:
+        raise DataError(f"{error}. Write --date-format like '%d/%m/%Y %H:%M'.") from error
     return pd.DatetimeIndex(dates).as_unit("us")
 
 
@@ -49,13 +56,18 @@ def parse_dates(cells: Sequence[str], require: Require, spelling: str | None = N
         f"has no date. {_ISO}, or keep the rows' order with --time-column none.",
     )
     advice = f"{_ISO}, or give their format, such as --date-format '%d/%m/%Y %H:%M'."
-    year_last = column.str.match(r"(?:[A-Za-z]+,? )?\d\d?[-/. ]+\d\d?[-/. ]+\d").to_numpy()
-    parts = column[year_last].str.extract(r"(\d+)\D+(\d+)\D+(\d+)").astype(int)
+    days = column.str.replace(r"\d\d?:\d\d[\d:.]*", " ", regex=True)
+    year_last = days.str.match(r"\D*\d\d?[-/. ]+\d\d?[-/. ]+\d").to_numpy()
+    parts = days[year_last].str.extract(r"(\d+)\D+(\d+)\D+(\d+)").astype(int)
     day_first, month_first = (parts[[0, 1]] > 12).any()
     if day_first == month_first:
         certain = ~year_last
         certain[year_last] = parts[0] == parts[1]
         require(certain, f"may have the day or the month first. {advice}")
+    # pandas reads a date many times as fast if its year comes first.
+    usual = r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4})"
+    year_last = year_last & ~column.str.match(usual).to_numpy()
+    column = column.str.replace(usual, r"\3-\2-\1" if day_first else r"\3-\1-\2", regex=True)
     # Apart, since pandas would also put the day first in 2016-07-01.
     times, valid = np.empty(len(column), np.int64), np.empty(len(column), bool)
     for members, swapped in ((year_last, bool(day_first)), (~year_last, False)):

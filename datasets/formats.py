@@ -4,6 +4,7 @@ Read as a `pool`, a file needs no labels, and any that it has are dropped.
 """
 
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from decimal import Decimal
 from pathlib import Path
@@ -15,6 +16,8 @@ from .tasks import DataError
 from .text import Line, is_number, parse_numbers, read_lines, read_rows
 
 _LABEL_HEADINGS = {"label", "labels", "class", "target"}
+INDEX_HEADING = re.compile(r"|(\w+[ _])?id|index|unnamed:[ _]0|__index_level_0__")
+"""pandas writes its index as a first column with no heading."""
 _NUMERIC_LABEL = re.compile(r"[-+]?\d{1,20}(\.\d{0,20})?([eE][-+]?\d{1,2})?")
 _ARFF_VALUE = r"""(?:'[^']*'|"[^"]*"|[^,'"]+)"""
 _CUT_OFF = "If the file was cut off, get a complete copy"
@@ -28,7 +31,7 @@ class Series(NamedTuple):
 
 def class_name(cell: str) -> str:
     """One spelling for each class: formats of one set write 1 as 1, 1.0 or 1.0000000e+00."""
-    name = cell.strip().strip("'\"")
+    name = unicodedata.normalize("NFC", cell.strip().strip("'\""))
     if _NUMERIC_LABEL.fullmatch(name):
         return f"{Decimal(name).normalize() + 0:f}"
     return name
@@ -41,28 +44,25 @@ def _series(line: Line, label: str | None, channels: list[list[str]]) -> Series:
     return Series(line, name, [parse_numbers(cells, lambda _: line) for cells in channels])
 
 
-def _leads_with_labels(path: Path) -> bool:
-    firsts = [cells[0] for _, cells in read_rows(path)]
-    return all(not is_number(cell) or class_name(cell).lstrip("-").isdecimal() for cell in firsts)
-
-
-def read_delimited(path: Path, pool: bool = False, heading: str | None = None) -> Iterator[Series]:
-    """One series a row. The label comes first, unless a header names another column."""
-    label_column, first_column, labelled = 0, 0, not pool or _leads_with_labels(path)
-    wanted, found = {heading.lower()} if heading else _LABEL_HEADINGS, False
+def read_delimited(path: Path, pool: bool = False, label: str | None = None) -> Iterator[Series]:
+    """One series a row. The label comes first, unless `label` or a header names another column."""
+    wanted, number = {label.lower()} if label else _LABEL_HEADINGS, label and label.isdecimal()
+    label_column, first_column, labelled = int(label or 0) - 1 if number else 0, 0, bool(number)
     widths: list[int] = []
     for line, cells in read_rows(path):
         if not widths:
             headings = [cell.strip().lower() for cell in cells]
-            named = [index for index, cell in enumerate(headings) if cell in wanted]
+            named = [index for index, cell in enumerate(headings) if cell in wanted and not number]
             if named:
-                # pandas writes its index as a first column with no heading.
-                label_column, first_column = named[0], int(not headings[0])
-                labelled = found = True
+                label_column, labelled = named[0], True
             if named or not (is_number(cells[0]) or any(map(is_number, cells[1:]))):
+                # A row's number would give its class away in a sorted file.
+                first_column = int(
+                    bool(INDEX_HEADING.fullmatch(headings[0])) and (labelled or pool)
+                )
                 continue
-            if heading and not found:
-                raise line.error(f"no header above names {heading!r}. Correct --label-column.")
+            if label and not labelled and not pool:
+                raise line.error(f"no header above names {label!r}. Correct --label-column.")
             if len(cells) > 4 and cells == [str(index) for index in range(len(cells))]:
                 if pool:
                     continue
@@ -70,11 +70,14 @@ def read_delimited(path: Path, pool: bool = False, heading: str | None = None) -
                     "this row may be column numbers or a series. Remove it, or put a header "
                     "above it that calls the label's column 'label'."
                 )
+        if pool and not widths:
+            labelled = len(cells) > label_column if labelled else not is_number(cells[0])
+            label_column *= labelled
         if len(cells) <= max(label_column, 1):
             raise line.error(f"a row needs a label and values. {_CUT_OFF}.")
         widths.append(len(cells))
-        label = cells.pop(label_column) if labelled else None
-        yield _series(line, None if pool else label, [cells[first_column:]])
+        name = cells.pop(label_column) if labelled or not pool else None
+        yield _series(line, None if pool else name, [cells[first_column:]])
     if len(widths) > 2 and widths[-1] < min(widths[:-1]) == max(widths):
         raise line.error(
             f"the last row has {widths[-1]} columns and all others {widths[0]}. {_CUT_OFF}; "

@@ -18,6 +18,8 @@ DEFAULT_HORIZONS = (24,)
 _DAY = 86400 * SECOND
 # Counts in this range of seconds, from 1979 to 2103, are Unix times.
 _UNIX = 3e8, 4.2e9
+# A spreadsheet counts days. These are the same years.
+_SERIAL, _SERIAL_1970 = (29_000, 74_000), 25_569
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,8 @@ def _ticks(sheet: Sheet, table: Table) -> tuple[np.ndarray, bool]:
     if columns is None:
         raise DataError(
             f"{sheet.path}: no column holds dates or is called time. Name it with --time-column, "
-            "or keep the rows' order with --time-column none."
+            "or keep the rows' order with --time-column none. If each row is a series, save the "
+            "table as CSV."
         )
     if not columns:
         return np.arange(len(table.lines)), False
@@ -55,6 +58,13 @@ def _ticks(sheet: Sheet, table: Table) -> tuple[np.ndarray, bool]:
     for unit in (1, 1e3, 1e6, 1e9):
         if _UNIX[0] <= counts.min() / unit and counts.max() / unit <= _UNIX[1]:
             return np.round(counts * (SECOND / unit)).astype(np.int64), True
+    heading = sheet.headings[columns[0]].lower()
+    if ("date" in heading or "stamp" in heading) and _SERIAL[
+        0
+    ] < counts.min() < counts.max() < _SERIAL[1]:
+        # Saved days have few decimals, which must not turn 13:00 into 12:59:59.
+        unit = 60 * SECOND if np.median(np.abs(np.diff(counts))) > 1 / 1500 else 1000
+        return np.round((counts - _SERIAL_1970) * _DAY / unit).astype(np.int64) * unit, True
     return counts, False
 
 

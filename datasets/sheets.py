@@ -4,10 +4,11 @@ import difflib
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from pathlib import Path
 
 from .dates import CLOCK, is_date
+from .formats import INDEX_HEADING
 from .reading import NONE, Reading
 from .tables import Table, body_of, spelling
 from .tasks import DataError
@@ -17,7 +18,6 @@ MAX_TABLE_VALUES = 10**8
 _TIME = re.compile(r"(time|timestamps?|date_?time|date)([_(\[]\D*)?|ds")
 _FIRST_TIME = {"t", "step"}
 _LABEL = re.compile(r"(is_?)?(label|labels|class|anomaly|anomalous|outlier)")
-_INDEX = re.compile(r"|index|unnamed:_0|__index_level_0__")
 # Titles and the header lie within this many rows.
 _HEAD = 60
 
@@ -71,7 +71,7 @@ class Sheet:
 
         def fitness(place: int) -> tuple[bool, bool, int]:
             names = [spelling(cell) for cell in head[place][1] if cell.strip()]
-            words = [name for name in names if not (is_number(name) or is_date(name))]
+            words = [name for name in names if not _has_value(name)]
             timed = any(name in named or _TIME.fullmatch(name) for name in words)
             pandas_made = not head[place][1][0] and names == list(map(str, range(len(names))))
             wordy = len(words) == len(names) and not set(words) & GAP_SPELLINGS
@@ -81,7 +81,9 @@ class Sheet:
         if not found:
             return Sheet(path, reading, [str(n + 1) for n in range(width)], head, rows)
         headings = [cell.strip() for cell in head[place][1]]
-        return Sheet(path, reading, headings, head[place + 1 :], rows)
+        # Loggers write units under the names.
+        body = list(dropwhile(lambda row: not any(map(_has_value, row[1])), head[place + 1 :]))
+        return Sheet(path, reading, headings, body or head[place + 1 :], rows)
 
     def column(self, name: str) -> int:
         matches = [i for i, one in enumerate(self.headings) if spelling(one) == spelling(name)]
@@ -100,13 +102,14 @@ class Sheet:
         cells = [cell.strip() for cell in self.head[-1][1]]
         dates = [index for index, cell in enumerate(cells) if is_date(cell)]
         clocks = [index for index, cell in enumerate(cells) if CLOCK.fullmatch(cell)]
-        if dates:
-            return dates[:1] + clocks[:1] * (":" not in cells[dates[0]])
         named = [
             index
             for index, name in enumerate(map(spelling, self.headings))
             if _TIME.fullmatch(name) or (not index and name in _FIRST_TIME)
         ]
+        counted = [index for index in named if index < len(cells) and is_number(cells[index])]
+        if dates and (dates[0] in named or not counted):
+            return dates[:1] + clocks[:1] * (":" not in cells[dates[0]])
         return named[:1] or None
 
     def label_columns(self) -> list[int]:
@@ -143,11 +146,17 @@ class Sheet:
         chosen = [
             self.column(heading)
             for index, (heading, cells) in enumerate(zip(self.headings, table.columns))
-            if index not in taken and not _INDEX.fullmatch(spelling(heading)) and _numeric(cells)
+            if index not in taken
+            and not INDEX_HEADING.fullmatch(spelling(heading))
+            and _numeric(cells)
         ]
         if not chosen:
             raise DataError(f"{self.path}: no column holds numbers. Name some with --columns.")
         return chosen
+
+
+def _has_value(cell: str) -> bool:
+    return is_number(cell) or is_date(cell)
 
 
 def _numeric(cells: list[str]) -> bool:

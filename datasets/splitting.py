@@ -1,4 +1,4 @@
-"""Splitting a collection, and keeping its test series out of what trains."""
+"""Splitting a collection by class."""
 
 from pathlib import Path
 
@@ -13,11 +13,6 @@ def _identities(values: np.ndarray) -> np.ndarray:
         return np.array([content_hash(one[~np.isnan(one)].astype(np.float32)) for one in values])
 
 
-def copies_of(test: np.ndarray, others: np.ndarray) -> np.ndarray:
-    """Which of `others` are test series, perhaps with a first value taken for a label."""
-    return np.isin(_identities(others), [*_identities(test), *_identities(test[:, 1:])])
-
-
 def training_rows(
     path: Path, values: np.ndarray, labels: np.ndarray, share: float, seed: int
 ) -> np.ndarray:
@@ -30,9 +25,15 @@ def training_rows(
             "to split. Name the label's column with --label-column or, if each row is a "
             "timestamp, the time's with --time-column."
         )
+    if sizes.min() < 2:
+        lone = classes[sizes.argmin()]
+        raise DataError(
+            f"{path}: only series {(labels == lone).argmax() + 1} has the label "
+            f"{str(lone)[:40]!r}, so its class cannot be split. Correct or remove it."
+        )
     # In the order of their content, so that sorting the file's rows changes no split.
     shuffled = np.random.default_rng(seed).permutation(len(firsts))
     by_class = shuffled[np.argsort(numbers[shuffled], kind="stable")]
     places = np.arange(len(firsts)) - np.repeat(sizes.cumsum() - sizes, sizes)
-    quotas = np.round(share * sizes).clip(max=sizes - 1).clip(min=1)
+    quotas = np.round(share * sizes).clip(1, sizes - 1)
     return np.isin(copies, by_class[places < np.repeat(quotas, sizes)])

@@ -47,5 +47,5 @@ def to_terminal(table: Table, console: Console) -> None:
         grid.add_row(Text(row.name), *entries, Text("; ".join(row.remarks)))
     console.print(f"\n{table.title}", style="bold")
     # At its natural width: a narrow terminal may wrap a line, but no digit is ever cut off.
-    Console(file=console.file, width=10_000).print(grid)
+    Console(file=console.file, quiet=console.quiet, width=10_000).print(grid)
     console.print("\n".join(table.notes), style="dim")

@@ -34,7 +34,8 @@ def given(record: Record) -> Iterator[str]:
     if origin := record.get("pretrain_on"):
         yield (
             f"Encoders are pretrained on the training split of {origin} alone, and read each "
-            "channel apart; methods with no network are fitted on each set itself."
+            "channel apart; methods with no network are fitted on each set itself, and supervised "
+            f"training has all the labels of {origin}."
         )
     if pool := record.get("unlabelled"):
         yield f"The unlabelled series of {pool} join pretraining."

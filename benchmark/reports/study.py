@@ -137,7 +137,7 @@ class Part:
         colours, markers, dashes = cycle(_COLOURS), cycle("osD^vP<>X*"), cycle(["--", ":", "-."])
         level = {row for _, row, column in self.layout["points"] if not column}
         legend = {}
-        for index, (row, means) in enumerate(self.means.iterrows()):
+        for index, (row, means) in enumerate(self.means.dropna(how="all").iterrows()):
             if row in level or (len(places) > 1 and means.nunique(dropna=False) == 1):
                 legend[row] = axes.axhline(means.iloc[0], color="0.35", lw=0.9, ls=next(dashes))
                 continue
@@ -153,7 +153,10 @@ class Part:
         axes.set_xticks(
             places, self.columns, rotation=20 * slanted, ha="right" if slanted else "center"
         )
-        axes.set(xlim=(-0.5, len(places) - 0.5), xlabel=self.layout["across"].replace("_", " "))
+        axes.set(
+            xlim=(-0.5, len(places) - 0.5),
+            xlabel=self.layout["across"].replace("_", " ") * (not slanted),
+        )
         axes.set_ylabel(textwrap.fill((METRICS | TRACES)[self.layout["metric"]].title, 22))
         axes.set_title(self.layout["title"], fontsize=9, loc="left", weight="bold")
         axes.grid(axis="y", color="0.92", lw=0.6)

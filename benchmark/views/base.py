@@ -53,6 +53,7 @@ class ViewKind:
     """Takes the data set, and then `trains_on` if there is one."""
     trains_on: str | None = None
     """Another data set that the encoder is trained on instead."""
+    look_back: int = WINDOW
 
 
 def carried_forward(values: np.ndarray) -> np.ndarray:

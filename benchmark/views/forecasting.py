@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from ...datasets.tasks import Forecasting
-from ..errors import UsageError
-from .base import WINDOW, Scaler, View, ViewKind, carried_forward, stacked
+from .base import Scaler, View, ViewKind, carried_forward, stacked
 
 LOOK_BACK = 336
 """The raw rows that a channel-by-channel forecast reads, as in PatchTST."""
@@ -30,15 +29,6 @@ def calendar(times: Any) -> np.ndarray:
     week = times.isocalendar().week.to_numpy(float)
     parts = times.minute, times.hour, times.dayofweek, times.day, times.dayofyear, times.month
     return np.stack([*parts, week])
-
-
-def _require_room(data: Forecasting, look_back: int, horizon: int) -> None:
-    shortest = min(data.validation_end - data.train_end, len(data.values) - data.validation_end)
-    if data.train_end <= look_back + horizon or shortest <= horizon:
-        raise UsageError(
-            f"{data.name} is too short for this protocol at a horizon of {horizon}, which needs "
-            f"over {look_back + horizon} training steps; change --horizons, --split or --protocols"
-        )
 
 
 def _tracks(
@@ -66,8 +56,6 @@ def _tracks(
 
 
 def _with_calendar(data: Forecasting, channels: list[int] | slice) -> Tracks:
-    _require_room(data, WINDOW, max(data.horizons))
-
     def columns(recording: Forecasting) -> np.ndarray:
         dates = [] if recording.times is None else [calendar(recording.times).T]
         return np.hstack([*dates, recording.values[:, channels]])
@@ -83,10 +71,9 @@ def _less_recent_mean(data: Forecasting) -> np.ndarray:
 
 
 def _channels(data: Forecasting) -> Tracks:
-    _require_room(data, LOOK_BACK, max(data.long_horizons))
     return _tracks(data, _less_recent_mean, lambda rows: rows.T[..., None], data.values)[0]
 
 
 UNIVARIATE = ViewKind("univariate", lambda data: _with_calendar(data, [data.target]))
 MULTIVARIATE = ViewKind("multivariate", lambda data: _with_calendar(data, slice(None)))
-CHANNELS = ViewKind("channels", _channels)
+CHANNELS = ViewKind("channels", _channels, look_back=LOOK_BACK)

@@ -22,12 +22,14 @@ def test_the_wheel_adds_one_name_and_runs_the_demo_from_any_folder(tmp_path):
     shutil.copytree(
         CHECKOUT, source, ignore=shutil.ignore_patterns(".*", "results", "*.egg-info", "build")
     )
+    shutil.copytree(CHECKOUT / "results/reference/runs", source / "results/reference/runs")
     pip = [sys.executable, "-m", "pip", "-q"]
     subprocess.run([*pip, "wheel", "--no-deps", "-w", tmp_path, source], check=True)
     (wheel,) = tmp_path.glob("*.whl")
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.split("/")[0] for name in names if ".dist-info" not in name} == {"twinbench"}
     modules = [p for f in ("benchmark", "datasets", "methods") for p in (source / f).rglob("*.py")]
+    modules += [*source.glob("studies/*"), *source.glob("results/reference/runs/*")]
     assert {f"twinbench/{path.relative_to(source)}" for path in modules} <= set(names)
     subprocess.run([*pip, "install", "--no-deps", "--target", site, wheel], check=True)
     elsewhere.mkdir()

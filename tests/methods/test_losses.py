@@ -16,8 +16,10 @@ from twinbench.methods.losses.logistic import positive_unlabelled_loss, triplet_
 from twinbench.methods.losses.pair import opposite_half, pair_loss
 from twinbench.methods.losses.predictive import cpc_loss, temporal_contrast
 from twinbench.methods.losses.queue import KeyQueue
+from twinbench.methods.losses.reconstruction import masked_error
 from twinbench.methods.losses.redundancy import barlow_loss, vicreg_loss
 from twinbench.methods.losses.seasonal import seasonal_loss
+from twinbench.methods.masked import stretches
 
 GRID = torch.arange(60, dtype=torch.float64).view(4, 5, 3)
 A, B = GRID.sin(), (GRID + 0.5).sin()
@@ -205,3 +207,16 @@ def test_methods_without_heads_give_the_check_values(name, expected, monkeypatch
         else:
             setattr(model, child, torch.nn.Identity())
     assert float(model.loss(Series.whole(A))) == pytest.approx(expected, abs=3e-6)
+
+
+def test_reconstruction_scores_hidden_known_values_alone():
+    truth = torch.tensor([[[1.0, 2.0], [3.0, torch.nan], [5.0, 6.0]]])
+    hidden = torch.tensor([[[True], [True], [False]]])
+    assert masked_error(torch.ones(1, 3, 2), truth, hidden) == pytest.approx((0 + 1 + 4) / 3)
+
+
+@pytest.mark.parametrize(("rate", "span"), [(0.15, 3), (0.5, 10)])
+def test_hidden_stretches_have_their_rate_and_mean_length(rate, span):
+    hidden = stretches(torch.zeros(200, 2000, 1), rate, span)[..., 0].float()
+    assert hidden.mean() == pytest.approx(rate, rel=0.03)
+    assert hidden.sum() / (hidden.diff() == 1).sum() == pytest.approx(span, rel=0.03)
