@@ -135,7 +135,8 @@ class Cluster:
             self.device,
             sum(_host(other) == _host(worker) for other in workers),
         )
-        return self._submit(functools.partial(_fill, order), *self._data.values(), worker=worker)
+        contents = (self._data[data] for data in cell.data)
+        return self._submit(functools.partial(_fill, order), *contents, worker=worker)
 
     @staticmethod
     def _collect(future: Any, cell: Cell, store: Store) -> bool:
@@ -180,9 +181,17 @@ class Cluster:
                     cause = f"{_ATTEMPTS} workers died on it, most likely out of memory"
                     record_failure(cell, store, UsageError(cause))
                 yield cell
-            for worker in [one for one in workers if one not in running][: len(waiting)]:
-                cell = waiting.popleft()
-                running[worker] = self._start(cell, store, worker, workers), cell
+            for worker in [one for one in workers if one not in running]:
+                # Cells that share an encoder wait for the one that trains it.
+                keys = {cell.key for _, cell in running.values()}
+                training = {key for key in keys if not store.encoder_path(key).exists()}
+                ready = (place for place, cell in enumerate(waiting) if cell.key not in training)
+                if (place := next(ready, None)) is not None:
+                    running[worker] = (
+                        self._start(waiting[place], store, worker, workers),
+                        waiting[place],
+                    )
+                    del waiting[place]
             show([cell for _, cell in running.values()])
             if futures := [future for future, _ in running.values()]:
                 with suppress(TimeoutError, CancelledError):

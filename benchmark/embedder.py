@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from ..methods import Method
 from ..methods.controls.supervised import Supervised
 from . import machine, portable
+from .encoder_file import StoredEncoder, write_encoder
 from .errors import UsageError
 from .features import Features
 from .kept import open_encoder
@@ -19,7 +20,6 @@ from .outside import kind_of
 from .plan import DEFAULT_BUDGET, make_setup
 from .pretraining import Pretraining
 from .registry import CONTROLS, METHODS, Choice, Kind, choose, with_settings
-from .store import StoredEncoder, write_encoder
 from .trainer import probed_part
 from .views.base import Scaler, View, stacked
 

@@ -16,13 +16,14 @@ from ..methods.core.control import Control, FeatureControl
 from . import collapse, machine, portable
 from .budget import Clock
 from .cell import Cell
+from .encoder_file import StoredEncoder, read_encoder, write_encoder
 from .errors import UsageError, describe
 from .features import Features
 from .inspection import Data
 from .pretraining import Pretraining
 from .protocols import all_protocols
 from .seeding import seeded, stream_seed
-from .store import Record, Store, StoredEncoder, read_encoder, write_encoder
+from .store import Record, Store
 from .trainer import Spent, probed_part
 from .views.base import View, ViewKind
 from .views.classification import Labelled

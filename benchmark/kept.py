@@ -5,11 +5,12 @@ from pathlib import Path
 import torch
 
 from . import portable
+from .encoder_file import StoredEncoder, read_encoder
 from .errors import UsageError
 from .execution import job_of
 from .plan import make_plan
 from .request import Request
-from .store import Store, StoredEncoder, read_encoder, read_record
+from .store import Store, read_record
 
 
 def _with_card(

@@ -8,7 +8,7 @@ import time
 import uuid
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from filelock import FileLock
 
@@ -37,7 +37,7 @@ def write_atomically(path: Path, content: bytes) -> None:
         partial.unlink(missing_ok=True)
 
 
-def _require_known_format(version: int, path: Path) -> None:
+def require_known_format(version: int, path: Path) -> None:
     if version > FORMAT:
         raise UsageError(f"{path} was written by a newer twinbench; upgrade to read it")
 
@@ -50,38 +50,8 @@ def read_record(path: Path) -> Record | None:
         return None
     if not isinstance(record, dict) or "format" not in record:
         return None
-    _require_known_format(record["format"], path)
+    require_known_format(record["format"], path)
     return record
-
-
-class StoredEncoder(NamedTuple):
-    weights: dict[str, Any]
-    training: Record
-    card: Record | None
-    """How to rebuild it. Files from 0.1 have none."""
-
-
-def write_encoder(path: Path, encoder: StoredEncoder) -> None:
-    from safetensors.torch import save
-
-    tensors = {name: weight.cpu().contiguous().clone() for name, weight in encoder.weights.items()}
-    parts = {"format": FORMAT, "training": encoder.training, "card": encoder.card}
-    metadata = {name: json.dumps(part, default=repr) for name, part in parts.items()}
-    write_atomically(path, save(tensors, metadata))
-
-
-def read_encoder(path: Path) -> StoredEncoder | None:
-    from safetensors import SafetensorError, safe_open
-
-    try:
-        with safe_open(path, "pt") as file:
-            metadata, names = file.metadata() or {}, file.keys()
-            _require_known_format(int(metadata["format"]), path)
-            weights = {name: file.get_tensor(name) for name in names}
-            training, card = metadata["training"], metadata.get("card", "null")
-            return StoredEncoder(weights, json.loads(training), json.loads(card))
-    except (FileNotFoundError, SafetensorError, KeyError):
-        return None
 
 
 def read_pack(path: Path) -> list[Record]:
@@ -91,7 +61,7 @@ def read_pack(path: Path) -> list[Record]:
     except (lzma.LZMAError, ValueError) as error:
         raise UsageError(f"{path} is damaged ({error}); copy it again, or remove it") from error
     for record in records:
-        _require_known_format(record["format"], path)
+        require_known_format(record["format"], path)
     return records
 
 

@@ -82,6 +82,13 @@ def test_a_cluster_gives_a_local_runs_scores_also_when_a_worker_dies(cluster, tm
     pd.testing.assert_frame_equal(run("remote", "--scheduler", address), local)
     assert (home / "files").read_text() == ran
 
+    # Cells that share an encoder train it once: ten steps for the plug-in's one seed.
+    shared = ["--pretrain-on", "Toy", "--label-fraction", "0,1", "--seeds", "0"]
+    pd.testing.assert_frame_equal(
+        run("shared", "--scheduler", address, *shared), run("shared here", *shared)
+    )
+    assert len((home / "files").read_text().splitlines()) == len(ran.splitlines()) + 10
+
     (home / "die").touch()
     pd.testing.assert_frame_equal(run("wounded", "--scheduler", address), local)
     time.sleep(0.5)

@@ -17,12 +17,13 @@ from sklearn.preprocessing import StandardScaler
 from twinbench import datasets
 from twinbench.benchmark import Embedder, calendar
 from twinbench.benchmark.checks import waves
+from twinbench.benchmark.encoder_file import read_encoder
 from twinbench.benchmark.errors import UsageError
 from twinbench.benchmark.execution import job_of, run_cell
 from twinbench.benchmark.features import Features
 from twinbench.benchmark.plan import make_plan
 from twinbench.benchmark.request import Request
-from twinbench.benchmark.store import Store, read_encoder
+from twinbench.benchmark.store import Store
 from twinbench.methods.simclr import SimCLR
 
 X = waves(12, 30).transpose(0, 2, 1)
