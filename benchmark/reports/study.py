@@ -125,6 +125,7 @@ class Part:
             *[f"{COLLAPSED} includes a collapsed run."] * bool(self.cells["collapsed"].any()),
             *[f"{NONE} marks a cell with a run or a figure missing."]
             * bool(self.means.isna().any(axis=None)),
+            *["The best of each column is bold."] * bool(metric.direction),
             *self._agreement(),
         ]
         rows = [Row(name, list(entries)) for name, *entries in zip(self.means.index, *columns)]

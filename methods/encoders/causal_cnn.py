@@ -1,24 +1,48 @@
 """The encoder of T-Loss's paper."""
 
+from typing import Any
+
+import torch
+import torch.nn.functional as F
 from torch import Tensor, nn
 from torch.nn.utils.parametrizations import weight_norm
 
+from ..core.kernels import linear
 from ..core.series import Series
 from .base import Network
+
+
+def _convolve(layer: nn.Conv1d, steps: Tensor) -> Tensor:
+    """Causally, on (series, time, features). Taps that would read only padding are skipped."""
+    count, length, _ = steps.shape
+    if torch.is_autocast_enabled(steps.device.type):
+        steps = steps.to(torch.get_autocast_dtype(steps.device.type))
+    dilation = layer.dilation[0]
+    taps = min(layer.kernel_size[0], (length - 1) // dilation + 1)
+    earlier = [F.pad(steps, (0, 0, k * dilation, -k * dilation)) for k in range(taps - 1, 0, -1)]
+    rows = (torch.cat([*earlier, steps], 2) if earlier else steps).flatten(0, 1)
+    weight = layer.weight[..., -taps:].mT.flatten(1)
+    return linear(rows, weight, layer.bias).view(count, length, -1)
 
 
 class _Block(nn.Module):
     def __init__(self, inputs: int, outputs: int, dilation: int) -> None:
         super().__init__()
-        self.path = nn.Sequential()
-        for width in (inputs, outputs):
-            self.path.append(nn.ConstantPad1d((2 * dilation, 0), 0))
-            self.path.append(weight_norm(nn.Conv1d(width, outputs, 3, dilation=dilation)))
-            self.path.append(nn.LeakyReLU(0.01))
-        self.skip = nn.Conv1d(inputs, outputs, 1) if inputs != outputs else nn.Identity()
+        # Stored encoders know the two convolutions by these numbers.
+        self.path = nn.ModuleDict(
+            {
+                name: weight_norm(nn.Conv1d(width, outputs, 3, dilation=dilation))
+                for name, width in (("1", inputs), ("4", outputs))
+            }
+        )
+        self.skip = nn.Conv1d(inputs, outputs, 1) if inputs != outputs else None
 
     def forward(self, values: Tensor) -> Tensor:
-        return self.path(values) + self.skip(values)
+        hidden = steps = values.mT
+        layer: Any
+        for layer in self.path.values():
+            hidden = F.leaky_relu(_convolve(layer, hidden), 0.01)
+        return (hidden + (steps if self.skip is None else _convolve(self.skip, steps))).mT
 
 
 class CausalCNN(Network):

@@ -138,10 +138,11 @@ def test_small_sets_cap_the_batch_and_one_series_is_refused():
         ("tfc", 40, 20, 256),
     ],
 )
-def test_paper_recipes(name, steps, batch, width):
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_paper_recipes(name, steps, batch, width, precision):
     values = waves(20, 32, 1)
     values[3, 20:] = np.nan
-    training = job(name, labelled(values), "paper")
+    training = job(name, labelled(values), "paper", precision=precision)
     assert (training.recipe.steps, training.batch) == (steps, batch)
     training.recipe = replace(training.recipe, steps=2)
     model, spent = training.run()

@@ -131,3 +131,18 @@ def test_season_is_a_complex_map_for_each_frequency():
     weight, bias = (torch.complex(*p.chunk(2, 2)) for p in (season.weight, season.bias))
     mapped = torch.einsum("bfi,fio->bfo", torch.fft.rfft(steps, dim=1), weight) + bias[:, 0]
     torch.testing.assert_close(season(steps), torch.fft.irfft(mapped, 9, dim=1))
+
+
+@pytest.mark.parametrize("length", [1, 2, 9, 70])
+def test_the_causal_cnn_equals_padded_convolutions(length):
+    encoder, values = CausalCNN(2).double(), torch.randn(3, length, 2).double()
+    plain = values.mT
+    for block in encoder.layers:
+        hidden = plain
+        for layer in block.path.values():
+            hidden = F.leaky_relu(layer(F.pad(hidden, (2 * layer.dilation[0], 0))), 0.01)
+        plain = hidden + (block.skip(plain) if block.skip else plain)
+    results = encoder(Series.whole(values)), plain.mT
+    weights = list(encoder.layers.parameters())
+    torch.testing.assert_close(*results)
+    torch.testing.assert_close(*(torch.autograd.grad(r.square().sum(), weights) for r in results))
