@@ -125,6 +125,8 @@ class Part:
             *[f"{COLLAPSED} includes a collapsed run."] * bool(self.cells["collapsed"].any()),
             *[f"{NONE} marks a cell with a run or a figure missing."]
             * bool(self.means.isna().any(axis=None)),
+            *["0 is one label for each class."]
+            * (layout["across"] == "label_fraction" and "0" in self.columns),
             *["The best of each column is bold."] * bool(metric.direction),
             *self._agreement(),
         ]
@@ -134,16 +136,17 @@ class Part:
     def draw(self, axes: Any) -> None:
         # Only numbers have an order for a line to follow.
         joined = all(column[0].isdigit() for column in self.columns)
-        places, count = np.arange(len(self.columns)), len(self.means)
+        places, shown = np.arange(len(self.columns)), self.means.dropna(how="all")
         colours, markers, dashes = cycle(_COLOURS), cycle("osD^vP<>X*"), cycle(["--", ":", "-."])
-        level = {row for _, row, column in self.layout["points"] if not column}
-        legend = {}
-        for index, (row, means) in enumerate(self.means.dropna(how="all").iterrows()):
-            if row in level or (len(places) > 1 and means.nunique(dropna=False) == 1):
+        # A row that no column changes, such as a control's, is a level line.
+        moving = [row for row, means in shown.iterrows() if len(places) == 1 or len({*means}) > 1]
+        legend, count = {}, len(moving)
+        for row, means in shown.iterrows():
+            if row not in moving:
                 legend[row] = axes.axhline(means.iloc[0], color="0.35", lw=0.9, ls=next(dashes))
                 continue
             cells = self.cells.loc[row].reindex(self.columns)
-            at = places + (index - (count - 1) / 2) * (0.25 if joined else 0.6) / count
+            at = places + (moving.index(row) - (count - 1) / 2) * (0.25 if joined else 0.6) / count
             style = {"color": next(colours), "marker": next(markers), "ms": 4, "elinewidth": 0.7}
             legend[row] = axes.errorbar(at, means, cells["spread"].fillna(0), lw=joined, **style)
             fallen = (cells["collapsed"] > 0).to_numpy()
