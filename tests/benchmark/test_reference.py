@@ -4,7 +4,7 @@ import lzma
 
 import pandas as pd
 import pytest
-from building import CHECKOUT, CPU, record, stored, write_set
+from building import CPU, record, stored, write_set
 
 from twinbench.benchmark import machine, reference, reports, run_benchmark, verification
 from twinbench.benchmark.cli import main
@@ -110,11 +110,15 @@ def test_a_damaged_pack_is_named(tmp_path):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("folder", ["results/reference", "results/reference/studies"])
+@pytest.mark.parametrize(
+    "folder",
+    sorted({pack.parents[1] for pack in reference.FOLDER.rglob("*.xz")}),
+    ids=lambda f: f.name,
+)
 def test_the_committed_tables_are_what_the_committed_records_render(folder, tmp_path):
     def contents(tables):
         # A picture's bytes depend on the fonts and the version of matplotlib.
         return {p.name: p.suffix in (".png", ".pdf") or p.read_bytes() for p in tables.iterdir()}
 
-    reports.publish(Store(tmp_path), Store(CHECKOUT / folder))
-    assert contents(tmp_path / "tables") == contents(CHECKOUT / folder / "tables")
+    reports.publish(Store(tmp_path), Store(folder))
+    assert contents(tmp_path / "tables") == contents(folder / "tables")
