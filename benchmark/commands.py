@@ -46,14 +46,15 @@ def report(options: Namespace) -> int:
         reference.pack(store, others)
         others = []
     if options.with_reference:
-        err.print(reference.adopt(store, reports.current(store, *others)))
+        reference.adopt(store, reports.current(store, *others), err.print)
     records = reports.current(store, *others)
     wanted = _narrowing(options, records)
     if not any(map(wanted, records)):
         raise UsageError("no record has these methods, data sets and seeds together")
     reports.show(list(filter(wanted, records)), out)
+    stored = [record for one in (store, *others) for record in one.records()]
     for study in reports.studies(store, *others):
-        reports.show_study(study, [r for one in (store, *others) for r in one.records()], out)
+        reports.show_study(study, stored, out)
     out.print(reports.publish(store, *others, wanted=wanted))
     if (page := store.folder / "tables" / reports.PAGE).exists():
         out.print(f"Open {page} in a browser.")

@@ -2,6 +2,7 @@
 
 import functools
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,11 @@ _CURVE_POINTS = 200
 
 
 def compact(record: Record) -> Record:
-    """Without what no table reads. A timed run keeps its progress, which `verify` replays."""
-    kept = {name: value for name, value in record.items() if name != "traceback"}
+    """Without what no table reads. A timed run keeps its progress, which `verify` replays.
+
+    A picture holds stretches of the data, which may not be the sharer's to give away.
+    """
+    kept = {name: value for name, value in record.items() if name not in ("traceback", "picture")}
     if record["status"] != "done" or "loss_stride" in record:
         return kept
     stride = max(1, -(-len(record["loss_curve"]) // _CURVE_POINTS))
@@ -78,16 +82,18 @@ def matching(records: list[Record]) -> list[Record]:
     ]
 
 
-def adopt(store: Store, records: list[Record]) -> str:
+def adopt(store: Store, records: list[Record], tell: Callable[[str], None]) -> list[Record]:
     """Copy the matching records into a folder, so that its later reports have them too."""
     found = matching(records)
     if not found:
-        return "No reference record has this budget, protocol, data and seed; see docs/results.md."
+        tell("No reference record has this budget, protocol, data and seed; see docs/results.md.")
+        return []
     store.add_to_pack("reference", found)
     for suite in {record["suite"] for record in found}:
         keys = sorted(record["key"] for record in found if record["suite"] == suite)
         store.note_request(digest(suite, keys), suite, keys)
-    return f"{len({r['method'] for r in found})} methods join from the reference results."
+    tell(f"{len({r['method'] for r in found})} methods join from the reference results.")
+    return found
 
 
 def find(key: Path) -> Record | None:

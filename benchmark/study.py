@@ -2,7 +2,7 @@
 
 import tomllib
 from argparse import Namespace
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from itertools import product
 from pathlib import Path
@@ -77,7 +77,7 @@ class Study:
 
     def _points(
         self, part: dict[str, Any], typed: Namespace, planner: Planner
-    ) -> Iterator[Point | str]:
+    ) -> tuple[list[Point], list[str]]:
         """A part's points, and the names of any data sets that are missing."""
         given = {name: part[name] for name in _OPTIONS if name in part}
         for name in given.keys() & {"datasets", "methods", "unlabelled"}:
@@ -98,10 +98,12 @@ class Study:
             raise UsageError(f"its lists give {size:,} cells a seed; keep from 1 to {MAX_CELLS:,}")
         variants = _variants(options.methods, grid)
         request = replace(Request.of_options(options), methods=[v for v, _ in variants.values()])
+        points: list[Point] = []
+        missing: list[str] = []
         for budget, origin in product(budgets, map(str, origins)):
             source = None if origin == NONE else options.pretrain_on or self._beside(origin)
             plan = planner(replace(request, budget=str(budget), pretrain_on=source))
-            yield from plan.missing
+            missing += plan.missing
             for cell in plan.cells:
                 fraction = 1 if cell.label_fraction is None else cell.label_fraction
                 factors = variants[cell.entrant.choice.label][1] | {
@@ -111,7 +113,8 @@ class Study:
                     "pretrain_on": cell.data[1].source.name if cell.transfer else NONE,
                 }
                 own_cell = replace(cell, suite=self.name)
-                yield from ((own_cell, p, factors | {"protocol": p}) for p in cell.protocols)
+                points += [(own_cell, p, factors | {"protocol": p}) for p in cell.protocols]
+        return points, missing
 
     @property
     def name(self) -> str:
@@ -123,12 +126,11 @@ class Study:
         layouts, missing = [], []
         for number, part in enumerate(self.parts, 1):
             try:
-                found = list(self._points(part, typed, planner))
-                points = [point for point in found if not isinstance(point, str)]
+                points, absent = self._points(part, typed, planner)
                 layouts += [_layout(part, points)] if points else []
             except UsageError as error:
                 raise UsageError(f"{self.path}, part {number}: {error}") from error
-            missing += [name for name in found if isinstance(name, str)]
+            missing += absent
             for cell, protocol, _ in points:
                 same = cell.key, str(cell), cell.view.name
                 protocols = dict.fromkeys([*cells.get(same, cell).protocols, protocol])

@@ -96,10 +96,8 @@ def sweep(options: Namespace, out: Console) -> list[Record]:
         found = (store.read(head) for cell in cells for head in heads[id(cell)])
         return [record | {"suite": plan.suite} for record in found if record]
 
-    shown, joining = records(plan.cells), []
-    if options.with_reference:
-        err.print(reference.adopt(store, shown))
-        joining = reference.matching(shown)
+    shown = records(plan.cells)
+    joining = reference.adopt(store, shown, err.print) if options.with_reference else []
     if plan.study:
         reports.show_study(plan.study, shown, out)
     reports.show(shown + joining, out)

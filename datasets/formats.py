@@ -16,6 +16,7 @@ from .tasks import DataError
 from .text import Line, is_number, parse_numbers, read_lines, read_rows
 
 _LABEL_HEADINGS = {"label", "labels", "class", "target"}
+"""Of a collection. A log has its own, since its `target` is a channel to forecast."""
 INDEX_HEADING = re.compile(r"|(\w+[ _])?id|index|unnamed:[ _]0|__index_level_0__")
 """pandas writes its index as a first column with no heading."""
 _NUMERIC_LABEL = re.compile(r"[-+]?\d{1,20}(\.\d{0,20})?([eE][-+]?\d{1,2})?")

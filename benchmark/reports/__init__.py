@@ -1,5 +1,6 @@
 """Scores, tables and figures. They are functions of records, and train nothing."""
 
+import functools
 import warnings
 from collections.abc import Callable
 from pathlib import Path
@@ -74,6 +75,11 @@ def _files(name: str, comparison: Comparison, every_format: bool) -> tuple[Files
     return files, {"section": section, "cited": paragraph.cited(comparison)}
 
 
+@functools.cache
+def _code() -> str:
+    return source_hash([Path(__file__)])
+
+
 def _write(folder: Path, files: Files) -> None:
     for name, content in files.items():
         write_atomically(folder / name, content.encode() if isinstance(content, str) else content)
@@ -85,7 +91,7 @@ def _write_studies(
     folder, finished = store.folder / "tables", {r["key"]: r["finished"] for r in records}
     for layout in layouts:
         times = [finished.get(key) for part in layout["parts"] for key, *_ in part["points"]]
-        state, name = digest(source_hash([Path(__file__)]), layout, times), layout["name"]
+        state, name = digest(_code(), layout, times), layout["name"]
         if afresh or store.recall(name) != state or not (folder / f"{name}.md").exists():
             _write(folder, study.files(layout, records))
             store.remember(name, state)
@@ -93,11 +99,11 @@ def _write_studies(
 
 def _write_tables(store: Store, records: list[Record], afresh: bool) -> None:
     """Once a folder has every format, runs keep them all up to date, so that none goes stale."""
-    folder, code = store.folder / "tables", source_hash([Path(__file__)])
+    folder = store.folder / "tables"
     every_format = afresh or (folder / PAGE).exists()
     before, tables = store.recall("tables") or {}, {}
     for name, group in by_table(records).items():
-        state = digest(code, every_format, sorted((r["key"], r["finished"]) for r in group))
+        state = digest(_code(), every_format, sorted((r["key"], r["finished"]) for r in group))
         table = before.get(name, {"state": ""})
         if (
             afresh

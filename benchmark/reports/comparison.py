@@ -137,6 +137,8 @@ class Comparison:
         if not self.suite:
             return counted(len(self.datasets), "data sets")
         members = sum(CATALOGUE[name].task == self.first["task"] for name in self.suite.datasets)
+        if members == 1 and self.first["task"] == "anomaly" and self.done:
+            return counted(len(self.ranked_rows), self.units)
         return f"{len(self.datasets)} of {counted(members, 'data sets')}"
 
     @cached_property

@@ -57,9 +57,14 @@ def _ranks(figure: Any, comparison: Comparison) -> None:
         span = ranks.iloc[list(ends)]
         axes.plot(span, [0.6 + 0.45 * level] * 2, "k", lw=3, solid_capstyle="round", clip_on=False)
     note = comparison.tests.summary + " A bar joins methods not shown to differ." * bool(bars)
-    axes.text(
-        0.5, 0, textwrap.fill(note, 105), transform=axes.transAxes, ha="center", va="top", size=8
-    )
+    families = set(map(comparison.family, ranks.index))
+    key = [
+        axes.plot([], color=c, label=name)[0] for name, c in _COLOURS.items() if name in families
+    ]
+    beneath = {"loc": "upper center", "bbox_to_anchor": (0.5, 0), "frameon": False, "fontsize": 8}
+    legend = axes.legend(handles=key, ncols=len(key), borderaxespad=0, **beneath)
+    legend.set_title(textwrap.fill(note, 105), {"size": 8})
+    legend.get_title().set_multialignment("center")
 
 
 def _scatter(figure: Any, comparison: Comparison) -> None:

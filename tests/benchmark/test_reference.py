@@ -58,7 +58,7 @@ def test_only_records_of_the_same_budget_protocol_data_and_seed_join(ship, tmp_p
 def test_a_later_run_of_her_own_replaces_the_reference_and_never_mixes_with_it(ship, tmp_path):
     ship(stored(tmp_path / "theirs", [shipped("byol", dataset=name) for name in ("Adiac", "Beef")]))
     store = stored(tmp_path / "out", [record("mine", name) for name in ("Adiac", "Beef")])
-    reference.adopt(store, store.records())
+    reference.adopt(store, store.records(), print)
     store.write(record("byol", accuracy=0.7))
     assert [r["metrics"]["accuracy"] for r in reports.current(store) if r["method"] == "byol"] == [
         0.7
@@ -100,6 +100,12 @@ def test_a_run_takes_the_references_seeds_and_a_packed_record_verifies(ship, tmp
         ["raw", 1, False],
         ["simclr", 1, True],
     ]
+
+
+def test_a_pack_holds_no_values_of_the_data(ship, tmp_path):
+    ship(stored(tmp_path / "theirs", [shipped("byol", picture=[{"truth": [271.828]}])]))
+    (pack,) = reference.FOLDER.rglob("*.xz")
+    assert (b"byol" in (text := lzma.decompress(pack.read_bytes())), b"271.828" in text) == (1, 0)
 
 
 def test_a_damaged_pack_is_named(tmp_path):

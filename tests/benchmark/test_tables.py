@@ -144,6 +144,7 @@ def test_a_failed_encoder_ranks_last_on_each_of_its_series():
     )
     assert [texts(board)[name]["Rank"] for name in "ab"] == ["1.00", "2.00"]
     assert texts(detail) == {name: {"a": "0.100", "b": "failed"} for name in "xy"}
+    assert board.title.endswith(", 2 series")
 
 
 def test_a_collapsed_cell_keeps_its_score_and_exceptions_get_footnotes():
