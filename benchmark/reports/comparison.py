@@ -11,7 +11,7 @@ from ..metrics import METRICS, SHOWN
 from ..store import Record
 from .published import published
 from .scores import scores
-from .statistics import Tests, run_tests
+from .statistics import Tests, run_tests, with_ties
 from .versions import scenario
 
 BASELINE = "untrained"
@@ -91,11 +91,11 @@ class Comparison:
 
     @cached_property
     def merits(self) -> pd.DataFrame:
-        return (self.headline.direction * self.means).fillna(-np.inf)
+        return with_ties((self.headline.direction * self.means).fillna(-np.inf))
 
     @cached_property
     def ranks(self) -> pd.DataFrame:
-        return self.merits.round(10).rank(axis=1, ascending=False)
+        return self.merits.rank(axis=1, ascending=False)
 
     @cached_property
     def order(self) -> list[str]:

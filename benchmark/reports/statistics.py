@@ -13,8 +13,20 @@ LEAST_FOR_INTERVAL = 3
 _RESAMPLES = 10_000
 
 
+def with_ties(merits: pd.DataFrame) -> pd.DataFrame:
+    """Scores of one data set that agree to float32's precision become equal.
+
+    One model, reached along two paths of arithmetic, must not beat itself.
+    """
+    values = merits.to_numpy()
+    if not values.size:
+        return merits
+    first_alike = np.isclose(values[:, :, None], values[:, None], rtol=1e-7, atol=0).argmax(2)
+    return pd.DataFrame(np.take_along_axis(values, first_alike, 1), merits.index, merits.columns)
+
+
 def differences(first: pd.Series, second: pd.Series) -> np.ndarray:
-    """Rounded, so that equal scores tie. Two failures tie, and one is the largest difference."""
+    """Rounded, so that equal gaps tie. Two failures tie, and one is the largest difference."""
     with np.errstate(invalid="ignore"):
         return np.nan_to_num(first.to_numpy() - second.to_numpy(), posinf=1e30, neginf=-1e30).round(
             10

@@ -91,6 +91,13 @@ def test_a_method_with_a_missing_cell_gets_no_mean_and_shrinks_no_other(absent, 
         assert texts(detail)["Beef"]["c"] == "1.000 (1 of 2 seeds)"
 
 
+def test_scores_that_differ_by_rounding_alone_tie():
+    scores = {"a": 0.3390428282388901, "untrained": 0.3390428280998824, "b": 0.339042}
+    board, _ = tables([record(name, accuracy=score) for name, score in scores.items()])
+    assert [texts(board)[name]["Rank"] for name in scores] == ["1.50", "1.50", "3.00"]
+    assert texts(board)["a"]["W/T/L"] == "0/1/0"
+
+
 def test_a_failed_cell_ranks_last():
     own = [record("c", dataset, seed, 1.0) for dataset in ("Adiac", "Beef") for seed in (0, 1)]
     own[-1]["status"] = "failed"
