@@ -1,14 +1,7 @@
 """What the command line prints to, and its progress bar."""
 
 from rich.console import Console
-from rich.progress import (
-    BarColumn,
-    MofNCompleteColumn,
-    Progress,
-    TextColumn,
-    TimeElapsedColumn,
-    TimeRemainingColumn,
-)
+from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn, TimeRemainingColumn
 
 from .cell import Cell
 from .cluster import Cluster
@@ -21,16 +14,18 @@ err = Console(markup=False, highlight=False, emoji=False, soft_wrap=True, stderr
 
 
 def run_with_progress(runner: Workers | Cluster, cells: list[Cell], store: Store) -> None:
-    columns = BarColumn(20), MofNCompleteColumn(), TimeElapsedColumn(), TimeRemainingColumn()
+    count = TextColumn(f"{{task.fields[done]}}/{len(cells)}")
+    columns = BarColumn(20), count, TimeElapsedColumn(), TimeRemainingColumn()
     running = TextColumn("left  {task.description}", markup=False)
     with Progress(*columns, running, console=err, transient=True, speed_estimate_period=1e9) as bar:
-        task = bar.add_task("", total=len(cells))
+        # The longest cells run first, so a count of cells would overstate the time left.
+        task = bar.add_task("", total=sum(cell.data[-1].work for cell in cells), done=0)
 
         def show(active: list[Cell]) -> None:
             bar.update(task, description="; ".join(map(str, active)))
 
         for number, cell in enumerate(runner.run(cells, store, show), 1):
-            bar.advance(task)
+            bar.update(task, advance=cell.data[-1].work, done=number)
             if not err.is_terminal:
                 left = _time_left(bar.tasks[0].time_remaining)
                 err.print(f"[{number}/{len(cells)}] {cell}{left}")

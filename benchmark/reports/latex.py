@@ -52,7 +52,7 @@ def to_latex(table: Table, label: str) -> str:
         body.append(r"\midrule")
         body += [rf"\multicolumn{{{width}}}{{l}}{{\emph{{{group}}}}} \\"] * bool(group)
         for row in rows:
-            own = ",".join(map(marks.__getitem__, row.remarks))
+            own = table.marks(row)
             name = escaped(row.name) + rf"\textsuperscript{{{own}}}" * bool(own)
             body.append(" & ".join([name, *map(_entry, row.entries)]) + r" \\")
     footnotes = [rf"\textsuperscript{{{mark}}}{escaped(text)}." for text, mark in marks.items()]
@@ -92,6 +92,13 @@ def paged(table: Table, label: str) -> str:
     return "".join(page + "\\clearpage\n" * (n % 12 == 11) for n, page in enumerate(pages))
 
 
+def _figure(file: str) -> str:
+    # A scatter has a panel for each rival, and can only be read at the size of a page.
+    height = 0.95 if file.endswith("-scatter.pdf") else 0.45
+    size = rf"width=\linewidth,height={height}\textheight,keepaspectratio"
+    return rf"\begin{{center}}\includegraphics[{size}]{{{file}}}\end{{center}}"
+
+
 def document(titles: dict[str, str], files: list[str]) -> str:
     """Each comparison's paragraph, leaderboard, figures and appendix."""
     lines = [
@@ -108,10 +115,7 @@ def document(titles: dict[str, str], files: list[str]) -> str:
         lines += [
             rf"\section{{{escaped(title)}}}",
             *(rf"\input{{{name}{part}.tex}}" for part in ("-protocol", "")),
-            *(
-                rf"\begin{{center}}\includegraphics[width=\linewidth,height=0.45\textheight,keepaspectratio]{{{file}}}\end{{center}}"
-                for file in figures
-            ),
+            *map(_figure, figures),
             rf"\input{{{name}-appendix.tex}}\clearpage",
         ]
     lines += [r"\bibliographystyle{plain}", r"\bibliography{references}", r"\end{document}"]

@@ -10,6 +10,8 @@ from rich.text import Text
 
 from .tables import Entry, Table
 
+_LONGEST_INLINE_REMARK = 30
+
 
 def escaped(text: str) -> str:
     """Names stay text. An underscore inside a word is no markup, and is left readable."""
@@ -26,7 +28,7 @@ def to_markdown(table: Table) -> str:
     for group, rows in groupby(table.rows, lambda row: row.group):
         lines += [[f"*{group}*", *[""] * width]] * bool(group)
         for row in rows:
-            own = ",".join(map(marks.__getitem__, row.remarks))
+            own = table.marks(row)
             name = escaped(row.name) + f" <sup>{own}</sup>" * bool(own)
             lines.append([name, *map(_entry, row.entries)])
     grid = "\n".join(f"| {' | '.join(line)} |" for line in lines)
@@ -42,10 +44,14 @@ def to_terminal(table: Table, console: Console) -> None:
     for place, name in enumerate(table.header):
         grid.add_column(name, justify="right" if place else "left")
     grid.add_column("Notes" * any(row.remarks for row in table.rows))
+    long = [text for text in table.footnotes() if len(text) > _LONGEST_INLINE_REMARK]
+    moved = {text: f"[{number}]" for number, text in enumerate(long, 1)}
     for row in table.rows:
+        remarks = "; ".join(moved.get(text, text) for text in row.remarks)
         entries = (Text(entry.text, "bold" if entry.best else "") for entry in row.entries)
-        grid.add_row(Text(row.name), *entries, Text("; ".join(row.remarks)))
+        grid.add_row(Text(row.name), *entries, Text(remarks))
     console.print(f"\n{table.title}", style="bold")
     # At its natural width: a narrow terminal may wrap a line, but no digit is ever cut off.
     Console(file=console.file, quiet=console.quiet, width=10_000).print(grid)
-    console.print("\n".join(table.notes), style="dim")
+    beneath = [*(f"{mark} {text}" for text, mark in moved.items()), *table.notes]
+    console.print("\n".join(beneath), style="dim")

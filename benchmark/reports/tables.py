@@ -48,6 +48,9 @@ class Table:
         found = dict.fromkeys(remark for row in self.rows for remark in row.remarks)
         return {text: chr(97 + n % 26) * (1 + n // 26) for n, text in enumerate(found)}
 
+    def marks(self, row: Row) -> str:
+        return ",".join(mark for text, mark in self.footnotes().items() if text in row.remarks)
+
 
 def with_best(entries: list[Entry], direction: int, digits: int = 3) -> list[Entry]:
     """All that print as the best are marked, as a reader could not tell them apart."""
