@@ -10,8 +10,6 @@ from rich.text import Text
 
 from .tables import Entry, Table
 
-_LONGEST_INLINE_REMARK = 30
-
 
 def escaped(text: str) -> str:
     """Names stay text. An underscore inside a word is no markup, and is left readable."""
@@ -38,20 +36,17 @@ def to_markdown(table: Table) -> str:
 
 
 def to_terminal(table: Table, console: Console) -> None:
+    table = table.narrowed()
     grid = rich.table.Table(
         box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, padding=(0, 0, 0, 1)
     )
     for place, name in enumerate(table.header):
         grid.add_column(name, justify="right" if place else "left")
     grid.add_column("Notes" * any(row.remarks for row in table.rows))
-    long = [text for text in table.footnotes() if len(text) > _LONGEST_INLINE_REMARK]
-    moved = {text: f"[{number}]" for number, text in enumerate(long, 1)}
     for row in table.rows:
-        remarks = "; ".join(moved.get(text, text) for text in row.remarks)
         entries = (Text(entry.text, "bold" if entry.best else "") for entry in row.entries)
-        grid.add_row(Text(row.name), *entries, Text(remarks))
+        grid.add_row(Text(row.name), *entries, Text("; ".join(row.remarks)))
     console.print(f"\n{table.title}", style="bold")
     # At its natural width: a narrow terminal may wrap a line, but no digit is ever cut off.
     Console(file=console.file, quiet=console.quiet, width=10_000).print(grid)
-    beneath = [*(f"{mark} {text}" for text, mark in moved.items()), *table.notes]
-    console.print("\n".join(beneath), style="dim")
+    console.print("\n".join(table.notes), style="dim")

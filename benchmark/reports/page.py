@@ -104,7 +104,7 @@ def section(
         "direction": comparison.headline.direction,
         "reference": comparison.reference,
         "paragraph": paragraph.plain(comparison),
-        "board": _table(board),
+        "board": _table(board.narrowed()),
         "gains": [[method, list(map(_number, row))] for method, row in gains.iterrows()],
         "appendix": _table(appendix),
         "lines": [[owners[row], line_name(row, h)] for row, h in lines],

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -20,6 +20,7 @@ GROUPS = {
     "published": "Published only",
 }
 NONE = "-"
+_LONGEST_INLINE_REMARK = 30
 
 
 class Entry(NamedTuple):
@@ -50,6 +51,14 @@ class Table:
 
     def marks(self, row: Row) -> str:
         return ",".join(mark for text, mark in self.footnotes().items() if text in row.remarks)
+
+    def narrowed(self) -> "Table":
+        """For formats that print remarks in the row: long ones move to the notes."""
+        long = [text for text in self.footnotes() if len(text) > _LONGEST_INLINE_REMARK]
+        moved = {text: f"[{number}]" for number, text in enumerate(long, 1)}
+        rows = [r._replace(remarks=tuple(moved.get(t, t) for t in r.remarks)) for r in self.rows]
+        beneath = [f"{mark} {text}." for text, mark in moved.items()]
+        return replace(self, rows=rows, notes=beneath + self.notes)
 
 
 def with_best(entries: list[Entry], direction: int, digits: int = 3) -> list[Entry]:

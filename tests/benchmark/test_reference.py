@@ -53,7 +53,7 @@ def test_only_records_of_the_same_budget_protocol_data_and_seed_join(ship, tmp_p
     table = pd.read_csv(out / "tables" / "custom-linear-200steps-dilated-fp32.csv", index_col=0)
     assert table.accuracy.to_dict() == {"byol": 0.9, "mine": 0.5, "ts2vec": 0.1}
     assert table.notes["byol"] == "reference from commit abcdef1 on Z80"
-    assert "\n[1] reference from commit abcdef1 on Z80\n" in capsys.readouterr().out
+    assert "\n[1] reference from commit abcdef1 on Z80.\n" in capsys.readouterr().out
 
 
 def test_a_later_run_of_her_own_replaces_the_reference_and_never_mixes_with_it(ship, tmp_path):
