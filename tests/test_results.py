@@ -33,6 +33,8 @@ def test_every_method_is_ranked(name):
 @pytest.mark.parametrize(
     ("name", "method", "sets", "allowed"),
     [
+        ("ucr-svm-paper", "ts2vec", 76, 0.01),
+        ("uea-svm-paper", "ts2vec", 10, 0.02),
         ("ucr-mini-svm-paper", "tloss", 20, 0.02),
     ],
 )
