@@ -143,6 +143,7 @@ def publish(
 
     `afresh` writes every format. Otherwise only a table whose records changed is written.
     """
+    # Records are read under the lock, or a slower run would overwrite a faster one's tables.
     with store.lock("reports"):
         stored = [record for one in (store, *others) for record in one.records()]
         records = current(store, *others)

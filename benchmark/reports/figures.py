@@ -30,6 +30,7 @@ _STYLE: dict[Any, Any] = {
     "pdf.fonttype": 42,
 }
 _PANELS_ACROSS = 4
+_DASHES = ("--", ":", "-.", "-")
 _MARKERS = [
     {"fmt": shape, "fillstyle": fill} for fill in ("full", "none") for shape in "osD^vP<>X*"
 ]
@@ -101,8 +102,10 @@ def _scatter(figure: Any, comparison: Comparison) -> None:
 def _compute(figure: Any, comparison: Comparison, standings: pd.DataFrame) -> None:
     from matplotlib.ticker import FormatStrFormatter, LogLocator, NullFormatter
 
-    markers, dashes = cycle(_MARKERS), cycle(["--", ":", "-.", "-"])
     name, trained = comparison.metrics[0], standings[standings["teraflops"] > 0]
+    # By name and not by rank, so that a method looks the same in every figure of a suite.
+    markers = dict(zip(sorted(trained.index), cycle(_MARKERS)))
+    dashes = dict(zip(sorted(standings.index[standings["teraflops"] == 0]), cycle(_DASHES)))
     low, high = trained[name].min(), trained[name].max()
     # A hopeless control would squeeze all the others onto one line.
     reach = max(2 * (high - low), 0.1 * high)
@@ -113,10 +116,10 @@ def _compute(figure: Any, comparison: Comparison, standings: pd.DataFrame) -> No
         if row["teraflops"]:
             spread = None if np.isnan(row["spread"]) else row["spread"]
             legend[method] = axes.errorbar(
-                row["teraflops"], score, spread, **next(markers), **style
+                row["teraflops"], score, spread, **markers[method], **style
             )
         elif low - reach <= score <= high + reach:
-            legend[method] = axes.axhline(score, ls=next(dashes), zorder=0, **style)
+            legend[method] = axes.axhline(score, ls=dashes[method], zorder=0, **style)
         else:
             (legend[f"{method} (off the scale: {score:.3g})"],) = axes.plot([], [], lw=0)
     axes.set_xlim(trained["teraflops"].min() / 2, trained["teraflops"].max() * 2)

@@ -47,7 +47,7 @@ def _entry(entry: Entry) -> str:
 
 
 def to_latex(table: Table, label: str) -> str:
-    marks, width, body = table.footnotes(), len(table.header), []
+    marks, width, body = table.footnotes, len(table.header), []
     for group, rows in groupby(table.rows, lambda row: row.group):
         body.append(r"\midrule")
         body += [rf"\multicolumn{{{width}}}{{l}}{{\emph{{{group}}}}} \\"] * bool(group)

@@ -21,7 +21,7 @@ def _entry(entry: Entry) -> str:
 
 
 def to_markdown(table: Table) -> str:
-    marks, width = table.footnotes(), len(table.header) - 1
+    marks, width = table.footnotes, len(table.header) - 1
     lines = [list(map(escaped, table.header)), ["---", *["---:"] * width]]
     for group, rows in groupby(table.rows, lambda row: row.group):
         lines += [[f"*{group}*", *[""] * width]] * bool(group)

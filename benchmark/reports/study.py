@@ -17,6 +17,7 @@ from .comparison import counted
 from .figures import rendered
 from .notes import COLLAPSED
 from .scores import to_csv
+from .statistics import with_ties
 from .tables import NONE, Entry, Row, Table, score_text, with_best
 
 MEAN = "Mean"
@@ -102,7 +103,7 @@ class Part:
             if self.records.get(key, {}).get("family") != "control"
         }
         means = self.means[self.means.index.isin(learned)].dropna()
-        found = means.rank().corr()[against].drop(against)
+        found = with_ties(means.T).T.rank().corr()[against].drop(against)
         listed = ", ".join(f"{column} {value:.2f}" for column, value in found.items())
         return [
             f"Spearman correlation of {len(means)} methods' order with that at {against}: {listed}."

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -44,17 +45,18 @@ class Table:
     rows: list[Row]
     notes: list[str]
 
+    @cached_property
     def footnotes(self) -> dict[str, str]:
         """The mark of each distinct remark."""
         found = dict.fromkeys(remark for row in self.rows for remark in row.remarks)
         return {text: chr(97 + n % 26) * (1 + n // 26) for n, text in enumerate(found)}
 
     def marks(self, row: Row) -> str:
-        return ",".join(mark for text, mark in self.footnotes().items() if text in row.remarks)
+        return ",".join(mark for text, mark in self.footnotes.items() if text in row.remarks)
 
     def narrowed(self) -> "Table":
         """For formats that print remarks in the row: long ones move to the notes."""
-        long = [text for text in self.footnotes() if len(text) > _LONGEST_INLINE_REMARK]
+        long = [text for text in self.footnotes if len(text) > _LONGEST_INLINE_REMARK]
         moved = {text: f"[{number}]" for number, text in enumerate(long, 1)}
         rows = [r._replace(remarks=tuple(moved.get(t, t) for t in r.remarks)) for r in self.rows]
         beneath = [f"{mark} {text}." for text, mark in moved.items()]

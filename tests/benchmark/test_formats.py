@@ -7,11 +7,15 @@ import numpy as np
 import pandas as pd
 import pytest
 from building import browser_page, record, stored
+from matplotlib.figure import Figure
 
 from twinbench.benchmark import reports
 from twinbench.benchmark.cli import main
 from twinbench.benchmark.registry import METHODS
+from twinbench.benchmark.reports.comparison import Comparison
+from twinbench.benchmark.reports.figures import _compute
 from twinbench.benchmark.reports.paragraph import bibliography
+from twinbench.benchmark.reports.standings import standings
 from twinbench.datasets import SUITES
 
 pytestmark = pytest.mark.xdist_group("formats")
@@ -73,6 +77,21 @@ def test_every_format_is_written_and_the_same_records_give_the_same_bytes(out, t
     assert {TABLE + ending for ending in endings} < contents(out).keys()
     reports.publish(stored(tmp_path, many()[::-1]))
     assert contents(tmp_path) == contents(out)
+
+
+def test_a_method_keeps_its_marker_or_dashes_whatever_its_rank():
+    def looks(scores):
+        free = {"family": "control", "spent": {"steps": 0, "flops": 0, "seconds": 0}}
+        made = [record(m, accuracy=v, **(free if m in "cd" else {})) for m, v in scores.items()]
+        comparison, figure = Comparison(made), Figure()
+        _compute(figure, comparison, standings(comparison))
+        lines = figure.axes[0].lines
+        by_score = {line.get_ydata()[0]: (line.get_marker(), line.get_ls()) for line in lines}
+        return {method: by_score[score] for method, score in scores.items()}
+
+    first = looks({"a": 0.8, "b": 0.7, "c": 0.75, "d": 0.65})
+    assert first == looks({"a": 0.7, "b": 0.8, "c": 0.65, "d": 0.75})
+    assert len(set(first.values())) == 4
 
 
 def test_names_stay_text_in_markdown_csv_and_paths(out):

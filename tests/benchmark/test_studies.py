@@ -88,6 +88,17 @@ def test_a_cell_with_a_failed_or_missing_run_has_no_mean_and_orders_are_compared
     assert found.table.notes[-1].endswith("3 methods' order with that at x: y -1.00.")
 
 
+def test_means_that_differ_by_rounding_alone_tie_when_orders_are_compared():
+    scores = {"a": (0.9, 0.5), "b": (0.8, 0.3), "c": (0.7, 0.1 + 0.2)}
+    made = [
+        record(m, accuracy=v, budget=b) for m, pair in scores.items() for b, v in zip("xy", pair)
+    ]
+    points = [[one["key"], one["method"], one["budget"]] for one in made]
+    part = {"title": "", "across": "budget", "metric": "accuracy", "fixed": [], "rank_against": "x"}
+    (found,) = study.parts({"parts": [part | {"columns": [*"xy"], "points": points}]}, made)
+    assert found.table.notes[-1].endswith(f"y {3**0.5 / 2:.2f}.")
+
+
 def test_typed_options_replace_the_files(file, tmp_path, capsys):
     (tmp_path / "raw").mkdir()
     command = ["--study", str(file), "--out", str(tmp_path), "--dry-run"]

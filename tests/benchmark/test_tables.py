@@ -87,7 +87,7 @@ def test_a_method_with_a_missing_cell_gets_no_mean_and_shrinks_no_other(absent, 
         assert {name: row for name, row in texts(board).items() if name != "c"} == texts(
             tables(others)[0]
         )
-        assert "unranked: has 3 of 4 cells" in board.footnotes()
+        assert "unranked: has 3 of 4 cells" in board.footnotes
         assert texts(detail)["Beef"]["c"] == "1.000 (1 of 2 seeds)"
 
 
@@ -157,7 +157,7 @@ def test_a_failed_encoder_ranks_last_on_each_of_its_series():
 def test_a_collapsed_cell_keeps_its_score_and_exceptions_get_footnotes():
     own = {"note": "causal encoder"}
     board, detail = tables([record(collapsed=True, **own), record(seed=1, **own)])
-    assert list(board.footnotes()) == ["causal encoder", "collapsed in 1 of 2 cells"]
+    assert list(board.footnotes) == ["causal encoder", "collapsed in 1 of 2 cells"]
     assert texts(board)["a"]["Accuracy"] == texts(detail)["Adiac"]["a"] == "0.500 ± 0.000†"
 
 
