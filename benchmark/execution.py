@@ -50,6 +50,13 @@ def job_of(cell: Cell, kind: Any, device: torch.device) -> tuple[Pretraining, Vi
     return Pretraining(kind, settings, view, cell.setup, cell.seed, device), view
 
 
+def _configuration(job: Pretraining) -> dict[str, Any]:
+    """A setting may share its name with a part of the recipe, as TNC's `window` does."""
+    resolved, own = job.resolved(), asdict(job.config)
+    hidden = (name for name in own if name != "batch" and own[name] != resolved[name])
+    return resolved | {f"method.{name}": own[name] for name in hidden}
+
+
 def _training(
     spent: Spent, config: dict[str, Any], device: torch.device, company: machine.Company
 ) -> Record:
@@ -109,7 +116,7 @@ def _network(
         trained, spent = job.run(replay)
         if cell.timed_on:
             machine.require_sole_use(job.device)
-        training = _training(spent, job.resolved(), job.device, company)
+        training = _training(spent, _configuration(job), job.device, company)
         label, fed = cell.entrant.choice.label, cell.trains_on[0].name
         card = portable.card_of(job.blueprint, trained, label, fed, view.scale)
         stored = StoredEncoder(probed_part(trained).state_dict(), training, card)

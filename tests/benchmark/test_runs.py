@@ -92,6 +92,13 @@ def test_a_run_ends_in_a_leaderboard_scores_and_whole_records(finished):
     assert all([record["data_hash"], record["packages"]["torch"], record["hardware"]["device"]])
 
 
+def test_a_record_keeps_a_setting_named_like_a_part_of_the_recipe(data, tmp_path):
+    assert main(toy(data, tmp_path, "tnc:window=0.25", "--seeds", "0", "--workers", "1")) == 0
+    config = records(tmp_path)[0]["config"]
+    assert config["window"] == 24
+    assert {k: v for k, v in config.items() if k.startswith("method.")} == {"method.window": 0.25}
+
+
 def test_order_workers_and_a_later_probe_change_no_bit_and_retrain_nothing(
     data, finished, tmp_path
 ):
