@@ -44,6 +44,14 @@ def test_a_paper_recipe_reaches_its_published_mean(name, method, sets, allowed):
     assert row["accuracy"] == pytest.approx(row["published"], abs=allowed)
 
 
+@pytest.mark.parametrize("protocol", ["ridge-uni", "ridge-multi"])
+def test_the_manual_gives_the_forecasts_beside_the_published_ones(protocol):
+    manual = (CHECKOUT / "docs" / "results.md").read_text()
+    detail = (reference.FOLDER / "tables" / f"ett-{protocol}-paper-dilated-fp32.md").read_text()
+    rows = re.findall(r"^\| ETTh\d \|.*", detail, re.MULTILINE)
+    assert [row in manual for row in rows] == [True, True]
+
+
 def test_the_readme_shows_the_headline_leaderboard_and_the_example_as_they_are():
     readme = (CHECKOUT / "README.md").read_text()
     shown = re.findall(r"^\| `(\S+)`\W+[a-z-]+ \| ([\d.]+).*?\| ([\d.]+) \|", readme, re.MULTILINE)
