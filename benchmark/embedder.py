@@ -15,6 +15,7 @@ from . import machine, portable
 from .encoder_file import StoredEncoder, write_encoder
 from .errors import UsageError
 from .features import Features
+from .gpu_mode import repeatable
 from .kept import open_encoder
 from .outside import kind_of
 from .plan import DEFAULT_BUDGET, make_setup
@@ -90,8 +91,9 @@ class Embedder(TransformerMixin, BaseEstimator):
         scale = Scaler.of(values)
         view = View(task="classification", unlabelled=scale(values))
         job = Pretraining(kind, choice.settings, view, setup, self.seed, self._device())
-        self.model_, spent = job.run()
-        self.card_ = portable.card_of(job.blueprint, self.model_, choice.label, "series", scale)
+        with repeatable(job.device):
+            self.model_, spent = job.run()
+            self.card_ = portable.card_of(job.blueprint, self.model_, choice.label, "series", scale)
         self.loss_curve_ = spent.losses
         return self
 
@@ -128,7 +130,8 @@ class Embedder(TransformerMixin, BaseEstimator):
     def transform(self, X: Collection) -> np.ndarray:
         """(series, features)."""
         features, arrays = self._ready(X)
-        return features.series(stacked(arrays))
+        with repeatable(features.device):
+            return features.series(stacked(arrays))
 
     def transform_steps(
         self, series: Collection, causal: bool = True, window: int | Sequence[int] = 1
@@ -147,8 +150,9 @@ class Embedder(TransformerMixin, BaseEstimator):
         depth = 1 + np.ndim(series[0]) if len(series) else 0
         single = depth == 1 or (depth == 2 and len(series) == self.card_["shape"]["channels"])
         features, arrays = self._ready([series] if single else series)
-        encoded = map(features.steps if causal else features.in_one_pass, arrays)
-        results = [np.hstack([_pooled(steps, w, causal) for w in windows]) for steps in encoded]
+        with repeatable(features.device):
+            encoded = map(features.steps if causal else features.in_one_pass, arrays)
+            results = [np.hstack([_pooled(steps, w, causal) for w in windows]) for steps in encoded]
         if single:
             return results[0]
         return results if isinstance(series, Sequence) else np.stack(results)

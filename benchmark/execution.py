@@ -113,6 +113,9 @@ def _network(
     if stored is None:
         if cell.timed_on:
             machine.require_sole_use(job.device)
+            if job.device.type == "cuda":
+                # A kernel loads at its first use, which would cost a worker's first cell alone.
+                job.run(replay=[0, 1])
         trained, spent = job.run(replay)
         if cell.timed_on:
             machine.require_sole_use(job.device)

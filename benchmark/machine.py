@@ -18,6 +18,7 @@ import threadpoolctl
 import torch
 
 from .errors import UsageError
+from .gpu_mode import REPEATABLE
 from .plugins import PACKAGE
 
 _PACKAGES = ("twinbench", "torch", "numpy", "scipy", "pandas", "scikit-learn", "aeon", "tsai")
@@ -112,9 +113,7 @@ def dedicate(device: torch.device, gpu_memory: float | None = None) -> None:
         _GLIBC.mallopt(_M_MMAP_MAX, 0)
     require_gpu_for_cap(device, gpu_memory)
     if device.type == "cuda":
-        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
-        torch.use_deterministic_algorithms(True, warn_only=True)
-        torch.backends.cudnn.allow_tf32 = False
+        REPEATABLE.apply()
         torch.cuda.set_device(device)
         total = torch.cuda.get_device_properties(device).total_memory
         share = min(1.0, gpu_memory * 2**30 / total) if gpu_memory else 1.0

@@ -21,6 +21,7 @@ from twinbench.benchmark.encoder_file import read_encoder
 from twinbench.benchmark.errors import UsageError
 from twinbench.benchmark.execution import job_of, run_cell
 from twinbench.benchmark.features import Features
+from twinbench.benchmark.gpu_mode import GpuMode, repeatable
 from twinbench.benchmark.plan import make_plan
 from twinbench.benchmark.request import Request
 from twinbench.benchmark.store import Store
@@ -163,3 +164,12 @@ def test_a_folder_from_the_first_release_opens(tmp_path):
 
     reports.publish(store)
     assert pd.read_csv(store.folder / "scores.csv").value[0] == record["metrics"]["accuracy"]
+
+
+def test_a_callers_gpu_switches_are_put_back_even_after_an_error():
+    before = GpuMode.current()
+    with pytest.raises(ZeroDivisionError), repeatable(torch.device("cuda")):
+        assert torch.are_deterministic_algorithms_enabled()
+        assert not torch.backends.cudnn.allow_tf32
+        raise ZeroDivisionError
+    assert GpuMode.current() == before

@@ -1,13 +1,16 @@
 """All that needs a real GPU. `make gpu` runs it."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import torch
 from building import CPU, GPU, job, labelled, needs_gpu, records, run_all, write_set
 
-from twinbench.benchmark import machine
+from twinbench.benchmark import Embedder, machine
 from twinbench.benchmark.checks import waves
 from twinbench.benchmark.features import Features
+from twinbench.benchmark.gpu_mode import GpuMode
 from twinbench.benchmark.registry import METHODS
 
 pytestmark = [*needs_gpu, pytest.mark.xdist_group("gpu")]
@@ -27,6 +30,28 @@ def test_training_repeats_and_embeddings_are_the_cpus(name):
     on_cpu = Features(model.cpu(), CPU).series(values), Features(model, CPU).steps(values[0])
     for found, expected in zip(on_gpu, on_cpu):
         np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["ts2vec", "softclt", "tloss", "tnc", "tstcc", "tfc"])
+def test_a_papers_recipe_repeats(name):
+    training = job(name, labelled(waves(20, 128)), "paper", device=GPU)
+    training.recipe = replace(training.recipe, steps=5)
+    assert training.run()[1].losses == training.run()[1].losses
+
+
+@pytest.mark.parametrize(
+    ("name", "budget"), [*((name, "20steps") for name in METHODS), ("tstcc", "paper")]
+)
+def test_an_embedder_repeats_and_its_file_embeds_alike_on_the_cpu(name, budget, tmp_path):
+    GpuMode().apply()
+    values = waves(20, 128).transpose(0, 2, 1)
+    first, second = (Embedder(name, budget, device="cuda").fit(values) for _ in range(2))
+    vectors = first.transform(values)
+    np.testing.assert_array_equal(vectors, second.transform(values))
+    first.save(tmp_path / "encoder")
+    on_cpu = Embedder.load(tmp_path / "encoder", device="cpu").transform(values)
+    np.testing.assert_allclose(on_cpu, vectors, atol=1e-4)
+    assert GpuMode.current() == GpuMode()
 
 
 def test_losses_are_the_cpus_where_no_draw_depends_on_the_device():

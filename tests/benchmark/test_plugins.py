@@ -124,17 +124,3 @@ def test_a_time_budget_refuses_a_shared_gpu(listed, shared, monkeypatch):
     monkeypatch.setattr(machine.subprocess, "run", lambda *_, **__: SimpleNamespace(stdout=listed))
     with pytest.raises(UsageError, match="a GPU to itself") if shared else nullcontext():
         machine.require_sole_use(torch.device("cuda:0"))
-
-
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
-def test_the_memory_cap_fails_a_cell_that_needs_more(tmp_path):
-    cell, store = only_cell(
-        tmp_path, "class Mine(SimCLR):\n    def prepare(self, s): s.values.new_empty(2**29)"
-    )
-    gpu = torch.device("cuda:0")
-    machine.dedicate(gpu, gpu_memory=1)
-    try:
-        run_cell(cell, store, gpu)
-    finally:
-        torch.cuda.set_per_process_memory_fraction(1.0, gpu)
-    assert "OutOfMemoryError" in store.records()[0]["error"]

@@ -10,6 +10,7 @@ from building import CPU
 
 from twinbench import datasets
 from twinbench.benchmark import machine
+from twinbench.benchmark.gpu_mode import GpuMode
 
 SECONDS, REMARKS = {}, []
 
@@ -18,10 +19,12 @@ SECONDS, REMARKS = {}, []
 def timed(benchmark):
     """Time `work` as one side of a comparison: `peer` or one of ours."""
 
-    def run(group, side, work, rounds=1, warm=False):
+    def run(group, side, work, rounds=1, warm=False, device=CPU):
         # Both sides get one thread and the tuned allocator; flushing denormals is ours alone.
-        machine.dedicate(CPU)
+        machine.dedicate(device)
         torch.set_flush_denormal(side != "peer")
+        if side == "peer":
+            GpuMode().apply()
         benchmark.group = group
         result = benchmark.pedantic(work, rounds=rounds, warmup_rounds=int(warm))
         SECONDS.setdefault(group, {})[side] = benchmark.stats["mean"]

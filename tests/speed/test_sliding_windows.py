@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from building import CPU, job, labelled
+from building import CPU, GPU, job, labelled, needs_gpu
 from peer import peer_of, sliding
 from ts2vec.tasks._eval_protocols import fit_ridge
 from ts2vec.tasks.forecasting import generate_pred_samples
@@ -16,15 +16,23 @@ RESULTS = {}
 
 
 @pytest.mark.parametrize("side", ["peer", "ours"])
-def test_sliding_encode(side, timed):
-    values = waves(1, 4096, 8)
-    model, group = job("untrained", labelled(values)).run()[0], "4,096 trailing windows"
-    peer, features = peer_of(model.encoder), Features(model, CPU)
+@pytest.mark.parametrize(
+    ("device", "rows"),
+    [(CPU, 4096), *(pytest.param(GPU, rows, marks=needs_gpu) for rows in (4096, 65536))],
+    ids=str,
+)
+def test_sliding_encode(device, rows, side, timed):
+    values, group = waves(1, rows, 8), f"{rows:,} trailing windows on {device}"
+    model = job("untrained", labelled(values), device=device).run()[0]
+    peer, features = peer_of(model.encoder, device), Features(model, device)
+    options = {"device": device, "warm": device == GPU}
     if side == "peer":
-        found = timed(group, side, lambda: sliding(peer, values[0]))
+        found = timed(group, side, lambda: sliding(peer, values[0]), **options)
     else:
-        found = timed(group, side, lambda: features.steps(values[0]), rounds=10)
-    np.testing.assert_allclose(found, RESULTS.setdefault(group, found), atol=1e-5)
+        found = timed(group, side, lambda: features.steps(values[0]), rounds=10, **options)
+    # On a GPU the peer's convolutions round to TF32.
+    tolerance = 1e-3 if device == GPU else 1e-5
+    np.testing.assert_allclose(found, RESULTS.setdefault(group, found), atol=tolerance)
 
 
 def peers_evaluation(peer, view):
