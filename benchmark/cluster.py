@@ -147,7 +147,7 @@ class Cluster:
             return False
         try:
             records, encoder = future.result(_FETCH_SECONDS)
-        except (CancelledError, KilledWorker, TimeoutError):
+        except CancelledError, KilledWorker, TimeoutError:
             return False
         except Exception as error:
             record_failure(cell, store, error)

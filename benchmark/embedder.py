@@ -74,7 +74,7 @@ class Embedder(TransformerMixin, BaseEstimator):
         tags.input_tags.three_d_array = tags.input_tags.allow_nan = True
         return tags
 
-    def fit(self, X: Collection, y: object = None) -> "Embedder":
+    def fit(self, X: Collection, y: object = None) -> Embedder:
         """Labels are accepted for a pipeline's sake, and never read."""
         values = stacked(_arrays(X))
         if isinstance(self.method, str):
@@ -111,7 +111,7 @@ class Embedder(TransformerMixin, BaseEstimator):
             )
         return arrays
 
-    def rescale(self, X: Collection) -> "Embedder":
+    def rescale(self, X: Collection) -> Embedder:
         """Keep the encoder, and take each channel's z-score from these training series."""
         scale = Scaler.of(np.concatenate(self._checked(X)))
         self.card_ = self.card_ | {"scale": [scale.mean.tolist(), scale.deviation.tolist()]}
@@ -173,7 +173,7 @@ class Embedder(TransformerMixin, BaseEstimator):
         method: str | type[Method] | None = None,
         device: str = "auto",
         data_dir: str | Path | None = None,
-    ) -> "Embedder":
+    ) -> Embedder:
         """From a file of `save` or of a run's `encoders/`, or from a record in its `runs/`.
 
         `method` is needed only for a method of your own that probes more than the backbone, and

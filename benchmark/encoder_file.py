@@ -33,5 +33,5 @@ def read_encoder(path: Path) -> StoredEncoder | None:
             weights = {name: file.get_tensor(name) for name in names}
             training, card = metadata["training"], metadata.get("card", "null")
             return StoredEncoder(weights, json.loads(training), json.loads(card))
-    except (FileNotFoundError, SafetensorError, KeyError):
+    except FileNotFoundError, SafetensorError, KeyError:
         return None

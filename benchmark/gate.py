@@ -99,7 +99,7 @@ class Baseline:
     made_on: str
 
     @staticmethod
-    def of(records: list[Record], choices: list[Choice], folder: Path) -> "Baseline":
+    def of(records: list[Record], choices: list[Choice], folder: Path) -> Baseline:
         methods = [
             replace(choice, path=choice.path and Path(os.path.relpath(choice.path, folder))).text
             for choice in choices
@@ -114,7 +114,7 @@ class Baseline:
         return Baseline(methods, signals, made_on)
 
     @staticmethod
-    def read(folder: Path) -> "Baseline":
+    def read(folder: Path) -> Baseline:
         path = folder / "gate.json"
         try:
             return Baseline(**json.loads(path.read_bytes()))

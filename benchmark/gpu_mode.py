@@ -17,7 +17,7 @@ class GpuMode(NamedTuple):
     backward_in_own_thread: bool = True
 
     @staticmethod
-    def current() -> "GpuMode":
+    def current() -> GpuMode:
         return GpuMode(
             torch.are_deterministic_algorithms_enabled(),
             torch.is_deterministic_algorithms_warn_only_enabled(),

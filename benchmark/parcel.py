@@ -21,7 +21,7 @@ class Parcel:
     import_folders: list[Path]
 
     @staticmethod
-    def of(plugin: Path) -> "Parcel":
+    def of(plugin: Path) -> Parcel:
         plugins.load(plugin)
         covered = file_hashes([plugin, *plugins.own_modules().values()])
         files = {plugin, *(file for file in covered if not plugins.is_twinbench(file))}

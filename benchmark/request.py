@@ -40,14 +40,14 @@ class Request:
     reading: Reading = field(default_factory=Reading)
 
     @staticmethod
-    def of_options(options: Namespace) -> "Request":
+    def of_options(options: Namespace) -> Request:
         values: dict[str, Any] = vars(options) | {"reading": _reading(vars(options))}
         return Request(
             **{one.name: values[one.name] for one in fields(Request) if values[one.name]}
         )
 
     @staticmethod
-    def of_record(record: Record, data_dir: Path | None) -> "Request":
+    def of_record(record: Record, data_dir: Path | None) -> Request:
         """The one cell behind a record. A user's file that has moved is sought in `data_dir`."""
         paths = {
             role: path if Path(path).exists() or not data_dir else str(data_dir / Path(path).name)

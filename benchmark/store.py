@@ -46,7 +46,7 @@ def read_record(path: Path) -> Record | None:
     """None for a file that is absent, or cut short in a copy: its cell then runs again."""
     try:
         record = json.loads(path.read_bytes())
-    except (FileNotFoundError, ValueError):
+    except FileNotFoundError, ValueError:
         return None
     if not isinstance(record, dict) or "format" not in record:
         return None
@@ -140,7 +140,7 @@ class Store:
         found = map(read_record, sorted(self.folder.glob("requests/*.json")))
         return [request for request in found if request]
 
-    def copy_requests(self, other: "Store") -> None:
+    def copy_requests(self, other: Store) -> None:
         for path in other.folder.glob("requests/*.json"):
             theirs, own = (
                 read_record(path),
@@ -156,7 +156,7 @@ class Store:
     def recall(self, name: str) -> Any:
         try:
             return json.loads((self.folder / "cache" / name).read_bytes())
-        except (FileNotFoundError, ValueError):
+        except FileNotFoundError, ValueError:
             return None
 
     def encoder_path(self, key: str) -> Path:

@@ -27,7 +27,7 @@ class Reading:
     def given(self) -> set[str]:
         return {field.name for field in fields(self) if getattr(self, field.name)}
 
-    def only(self, *names: str) -> "Reading":
+    def only(self, *names: str) -> Reading:
         return replace(Reading(), **{name: getattr(self, name) for name in names})
 
     def borders(self, task: Task) -> tuple[float, float]:

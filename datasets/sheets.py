@@ -62,7 +62,7 @@ class Sheet:
     rest: Rows
 
     @staticmethod
-    def open(path: Path, reading: Reading) -> "Sheet":
+    def open(path: Path, reading: Reading) -> Sheet:
         rows = _parquet_rows(path) if path.suffix.lower() == ".parquet" else read_rows(path)
         head = list(islice(rows, _HEAD))
         if len(head) < 2:

@@ -54,7 +54,7 @@ class Table:
     def marks(self, row: Row) -> str:
         return ",".join(mark for text, mark in self.footnotes.items() if text in row.remarks)
 
-    def narrowed(self) -> "Table":
+    def narrowed(self) -> Table:
         """For formats that print remarks in the row: long ones move to the notes."""
         long = [text for text in self.footnotes if len(text) > _LONGEST_INLINE_REMARK]
         moved = {text: f"[{number}]" for number, text in enumerate(long, 1)}

@@ -33,7 +33,7 @@ def test_views_differ_between_draws_and_repeat_under_a_seed(name):
 
     first, again = draws(), draws()
     assert not torch.equal(*first)
-    assert all(map(torch.equal, first, again))
+    assert all(map(torch.equal, first, again, strict=True))
 
 
 def test_any_two_crops_overlap():
