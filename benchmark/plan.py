@@ -58,7 +58,7 @@ def make_setup(budget: str, backbone: str, precision: str, gpu_memory: float | N
     if setup.budget.unit == "paper" and setup.backbone != "dilated":
         raise UsageError("a paper run has the paper's own encoder; leave out --backbone")
     if setup.backbone in NEEDS_TSAI and not importlib.util.find_spec("tsai"):
-        raise UsageError(f"the backbone {setup.backbone} needs tsai: pip install tsai")
+        raise UsageError(f"the backbone {setup.backbone} needs Python 3.14 and: pip install tsai")
     return setup
 
 

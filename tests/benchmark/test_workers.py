@@ -17,13 +17,13 @@ GIB = 2**30
 
 
 def plan(budget="2steps", timing=None):
-    sets = ["ItalyPowerDemand", "OSULeaf", "GunPoint"]
+    sets = ["ItalyPowerDemand", "ArrowHead", "GunPoint"]
     return make_plan(Request(None, sets, ["ts2vec", "raw", "tloss"], budget=budget), timing)
 
 
 def test_long_cells_come_first():
     names = dict.fromkeys(cell.data[0].source.name for cell in plan().cells)
-    assert list(names) == ["OSULeaf", "GunPoint", "ItalyPowerDemand"]
+    assert list(names) == ["ArrowHead", "GunPoint", "ItalyPowerDemand"]
 
 
 @pytest.mark.parametrize("count", [1, 2, 5, 40])

@@ -56,7 +56,7 @@ def test_a_copy_that_moves_the_splits_is_flagged_or_refused(ett, ett_frame):
 
 
 def test_the_demo_series_ends_before_its_anomaly(bundled):
-    frame = pd.read_csv(next(bundled.glob("KDD-TSAD_135/*_TEST.csv")), float_precision="round_trip")
+    frame = pd.read_csv(next(bundled.glob("KDD-TSAD_135/*_TEST.csv")))
     data = load(find("KDD135-forecast", None))
     assert_array_equal(data.values[:, 0], frame["value"][: frame["is_anomaly"].idxmax()])
     train = data.values[: data.train_end, 0]
