@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from building import CHECKOUT, job, labelled
+from building import CHECKOUT, installable, job, labelled
 from torch import nn
 
 from twinbench.benchmark.checks import Contract, run_checks, waves
@@ -34,7 +34,7 @@ def test_no_collapse(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("backbone", ["causal", "inception", "fcn"])
+@pytest.mark.parametrize("backbone", installable(["causal", "inception", "fcn"]))
 @pytest.mark.parametrize("name", TRAINED)
 def test_every_backbone_serves_every_method(name, backbone):
     choice = choose(name)

@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import torch
-from building import CHECKOUT, CPU, job, labelled, long_series, write_set
+from building import CHECKOUT, CPU, job, labelled, long_series, needs_tsai, write_set
 from safetensors.torch import save_file
 from sklearn.base import clone
 from sklearn.linear_model import RidgeClassifier
@@ -72,7 +72,7 @@ def test_windows_are_plain_maxima(window, causal, fitted):
     [
         ("cpc", {}),
         ("tfc:joint=true", {}),
-        ("byol", {"backbone": "fcn"}),
+        pytest.param("byol", {"backbone": "fcn"}, marks=needs_tsai),
         ("tstcc", {"budget": "paper"}),
     ],
 )

@@ -123,9 +123,13 @@ def test_a_damaged_pack_is_named(tmp_path):
     ids=lambda f: f.name,
 )
 def test_the_committed_tables_are_what_the_committed_records_render(folder, tmp_path):
-    def contents(tables):
-        # A picture's bytes depend on the fonts and the version of matplotlib.
-        return {p.name: p.suffix in (".png", ".pdf") or p.read_bytes() for p in tables.iterdir()}
-
     reports.publish(Store(tmp_path), Store(folder))
-    assert contents(tmp_path / "tables") == contents(folder / "tables")
+    rendered, committed = (sorted((root / "tables").iterdir()) for root in (tmp_path, folder))
+    assert [file.name for file in rendered] == [file.name for file in committed]
+    for files in zip(rendered, committed):
+        name, suffix = files[0].name, files[0].suffix
+        # A mean's last bit depends on the version of pandas, and a picture's bytes on the fonts.
+        if suffix == ".csv":
+            pd.testing.assert_frame_equal(*map(pd.read_csv, files), rtol=1e-9, atol=1e-12, obj=name)
+        elif suffix not in (".png", ".pdf"):
+            assert files[0].read_bytes() == files[1].read_bytes(), name

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 import torch.nn.functional as F
+from building import installable
 
 from twinbench.methods import Series
 from twinbench.methods.core.kernels import dropout_mask
@@ -78,14 +79,14 @@ ENCODERS = {
 }
 
 
-@pytest.mark.parametrize("name", ENCODERS)
+@pytest.mark.parametrize("name", installable(ENCODERS))
 def test_a_series_embeds_as_if_alone_and_unpadded(name):
     encoder, series = ENCODERS[name]().eval(), ragged([40, 1, 17, 17, 8])
     alone = [encoder.pooled(series.take(torch.tensor([i])))[0] for i in range(len(series))]
     torch.testing.assert_close(encoder.pooled(series)[0], torch.cat(alone))
 
 
-@pytest.mark.parametrize("name", BACKBONES)
+@pytest.mark.parametrize("name", installable(BACKBONES))
 def test_causal_forms_share_weights_and_see_no_future(name):
     forms = []
     for causal in (False, True):

@@ -22,12 +22,18 @@ from twinbench.benchmark.registry import choose
 from twinbench.benchmark.store import Store
 from twinbench.benchmark.views.classification import SERIES
 from twinbench.datasets import Anomaly, AnomalySeries, Classification, Forecasting
+from twinbench.methods.encoders import NEEDS_TSAI
 
 CHECKOUT = Path(__file__).resolve().parents[2]
 CPU = torch.device("cpu")
 GPU = torch.device("cuda:0")
 needs_gpu = [pytest.mark.gpu, pytest.mark.skipif(not torch.cuda.is_available(), reason="no GPU")]
+needs_tsai = pytest.mark.skipif(sys.version_info >= (3, 15), reason="tsai needs Python 3.14")
 RUN_ALL = [sys.executable, str(CHECKOUT / "run_all.py")]
+
+
+def installable(encoders):
+    return [pytest.param(name, marks=[needs_tsai] * (name in NEEDS_TSAI)) for name in encoders]
 
 
 def labelled(values):
