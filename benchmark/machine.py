@@ -26,6 +26,9 @@ _GLIBC = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _M_TRIM_THRESHOLD, _M_MMAP_MAX = -1, -4
 # For libraries yet to load: numba, under MiniRocket, would raise the count of torch's OpenMP.
 _ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OMP", "OPENBLAS", "MKL", "NUMBA")}
+# glibc's cache holds on to the slivers left by aligning tensors. The freed tensors between them
+# then cannot merge, and the heap grows by chance with each long series. It is read at start only.
+_NO_THREAD_CACHE = "glibc.malloc.tcache_count=0"
 
 
 def cores() -> int:
@@ -84,14 +87,16 @@ def require_gpu_for_cap(device: torch.device, gpu_memory: float | None) -> None:
 
 
 @contextmanager
-def children_on_one_thread() -> Iterator[None]:
+def worker_environment() -> Iterator[None]:
     """For processes started inside. The caller's own environment is left as it was."""
-    before = {name: os.environ[name] for name in _ONE_THREAD if name in os.environ}
-    os.environ.update(_ONE_THREAD)
+    tunables = filter(None, [_NO_THREAD_CACHE, os.environ.get("GLIBC_TUNABLES")])
+    settings = _ONE_THREAD | {"GLIBC_TUNABLES": ":".join(tunables)}
+    before = {name: os.environ[name] for name in settings if name in os.environ}
+    os.environ.update(settings)
     try:
         yield
     finally:
-        for name in _ONE_THREAD:
+        for name in settings:
             del os.environ[name]
         os.environ.update(before)
 

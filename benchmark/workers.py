@@ -75,7 +75,7 @@ class _Worker:
 
     def start(self, cell: Cell, store: Store, workers: int, patient: bool) -> Future[bool]:
         try:
-            with _main_module_hidden(), machine.children_on_one_thread():
+            with _main_module_hidden(), machine.worker_environment():
                 return self.process.submit(_attempt, cell, store, self.device, workers, patient)
         except BrokenProcessPool:
             self.process = self._new_process()

@@ -1,5 +1,6 @@
 """Whole suites and large inputs."""
 
+import platform
 import shutil
 import subprocess
 import sys
@@ -9,6 +10,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from building import CHECKOUT, records, run_all, write_set
+
+from twinbench.benchmark import machine
 
 pytestmark = pytest.mark.slow
 
@@ -142,3 +145,27 @@ def test_the_archives_longest_series_train_in_bounded_memory(tmp_path):
     (record,) = records(tmp_path)
     assert record["config"]["batch"] == 16
     assert record["evaluation"]["peak_memory_bytes"] < 2e9
+
+
+ENCODING = """
+import psutil, torch
+from twinbench.benchmark import machine
+from twinbench.methods import Series
+from twinbench.methods.encoders.dilated import Dilated
+
+machine.dedicate(torch.device("cpu"))
+torch.set_grad_enabled(False)
+encoder, series, vectors = Dilated(1).eval(), Series.whole(torch.randn(1, 17_984, 1)), []
+for _ in range(20):
+    vectors.append(encoder.pooled(series))
+    print(psutil.Process().memory_info().rss)
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="it tests a setting of glibc")
+def test_a_worker_encodes_each_long_series_in_the_room_of_the_first(tmp_path):
+    with machine.worker_environment():
+        printed = subprocess.check_output([sys.executable, "-c", ENCODING], cwd=tmp_path)
+    first, *later = map(int, printed.split())
+    # One layer's activations take 24 MB. With glibc's defaults the heap grows by about six.
+    assert max(later) - first < 60e6
