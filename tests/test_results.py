@@ -44,6 +44,15 @@ def test_a_paper_recipe_reaches_its_published_mean(name, method, sets, allowed):
     assert row["accuracy"] == pytest.approx(row["published"], abs=allowed)
 
 
+@pytest.mark.parametrize("method", ["ts2vec", "tloss", "tstcc", "tnc"])
+def test_the_manual_gives_each_recipes_gap_on_all_of_ucr_mini(method):
+    row = table("ucr-mini-svm-paper").loc[method]
+    assert row["covers"].startswith("20 ranked")
+    ours, published = row["accuracy"], row["published"]
+    figures = f"| {ours:.3f} | {published:.3f} | {ours - published:+.3f} |"
+    assert figures in (CHECKOUT / "docs" / "results.md").read_text()
+
+
 @pytest.mark.parametrize("protocol", ["ridge-uni", "ridge-multi"])
 def test_the_manual_gives_the_forecasts_beside_the_published_ones(protocol):
     manual = (CHECKOUT / "docs" / "results.md").read_text()
