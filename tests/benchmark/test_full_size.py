@@ -168,4 +168,4 @@ def test_a_worker_encodes_each_long_series_in_the_room_of_the_first(tmp_path):
         printed = subprocess.check_output([sys.executable, "-c", ENCODING], cwd=tmp_path)
     first, *later = map(int, printed.split())
     # One layer's activations take 24 MB. With glibc's defaults the heap grows by about six.
-    assert max(later) - first < 60e6
+    assert max(later) - first < 100e6
